@@ -1,23 +1,29 @@
 """The Gemini API or Vertex AI: the client that all calls share, speech recognition, voices and the text model."""
 
 import asyncio
+import base64
 import os
 import re
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx
 from google import genai
 from google.auth.transport.requests import Request
 from google.genai import types
+from google.genai.errors import APIError
 from pipecat.adapters.llm.services.gemini_adapter import GeminiLLMAdapter
 from pipecat.services.google.tts import GeminiTTSService
 
-from bot.errors import ProviderError, SetupError
+from bot.errors import SetupError
 from bot.providers.llm.text import FunctionCall, Prompt
 from bot.providers.stt.recognizer import MAX_HINTS, SAMPLE_RATE, RequestRecognizer
 from bot.providers.tts.synthesizer import Synthesizer
+from bot.providers.vendors.gemini_messages import Reply, check_whole, events
 from bot.providers.vendors.google_credentials import default_credentials
 from processors.clip import Audio
 from processors.tasks import Tasks
@@ -28,6 +34,7 @@ _STT_MODEL = "gemini-3.5-transcribe"
 _TEXT_MODEL = "gemini-3.6-flash"
 _TTS_MODEL = "gemini-3.8-flash-lite-tts"
 _MAX_TOKENS = 2048
+_KEEP_ALIVE_SECS = 60
 _TRANSCRIBE = (
     "Write down exactly what is said in this telephone audio, in {}, and nothing else. If no one speaks, write []."
 )
@@ -46,8 +53,12 @@ class Gemini:
             )
         self._credentials: Any
         self._credentials, project = default_credentials() if vertex and not api_key else (None, None)
+        self._trust = httpx.create_ssl_context()
+        self._audio_http: aiohttp.ClientSession | None = None
         # On aiohttp, the SDK sleeps for up to ten seconds after a failed connect.
-        self._http = httpx.AsyncClient(timeout=None, limits=httpx.Limits(keepalive_expiry=60))
+        self._http = httpx.AsyncClient(
+            verify=self._trust, timeout=None, limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECS)
+        )
         options = types.HttpOptions(base_url=url, httpx_async_client=self._http, async_client_args=SOCKET_OPTIONS)
         location = project and os.environ.get("GOOGLE_CLOUD_LOCATION")
         self.client = genai.Client(
@@ -63,9 +74,36 @@ class Gemini:
             if self._credentials and not self._credentials.valid:
                 await asyncio.to_thread(self._credentials.refresh, Request())
 
+    @asynccontextmanager
+    async def post(self, model: str, method: str, body: dict[str, Any]) -> AsyncIterator[aiohttp.StreamReader]:
+        """Makes a request that carries audio. To save CPU, the SDK gives only its address and headers."""
+        await self.authorize()
+        api = self.client._api_client
+        name = model if "/" in model else f"{'publishers/google/' if api.vertexai else ''}models/{model}"
+        request = api._build_request("post", f"{name}:{method}", {})
+        if self._credentials:
+            self._credentials.apply(request.headers)
+        self._audio_http = self._audio_http or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=self._trust, limit=0, keepalive_timeout=_KEEP_ALIVE_SECS),
+            timeout=aiohttp.ClientTimeout(),
+            proxy=_proxy_for(request.url),
+        )
+        async with self._audio_http.post(request.url, headers=request.headers, json=body) as response:
+            await APIError.raise_for_async_response(response)
+            yield response.content
+
     async def close(self) -> None:
         await self.connections.wait()
         await self._http.aclose()
+        if self._audio_http:
+            await self._audio_http.close()
+
+
+def _proxy_for(url: str) -> str | None:
+    """Returns the proxy that the SDK would use. aiohttp's own search skips some, and runs again for each request."""
+    address, proxies = urlsplit(url), getproxies()
+    proxy = None if proxy_bypass(address.netloc) else proxies.get(address.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 def live_voice(voice: str | None) -> str:
@@ -78,27 +116,23 @@ class GeminiRecognizer(RequestRecognizer):
     """Speech recognition with the Gemini models that do not stream, for which Pipecat has no service."""
 
     def __init__(self, gemini: Gemini, model: str | None) -> None:
-        self._models = gemini.client.aio.models
+        self._gemini = gemini
         self._model = model or _STT_MODEL
 
     async def transcribe(self, audio: bytes, sample_rate: int, language: str, vocabulary: tuple[str, ...]) -> str:
-        parts = [types.Part.from_bytes(data=Audio(audio, sample_rate).wav(SAMPLE_RATE), mime_type="audio/wav")]
-        config = types.GenerateContentConfig()
+        wav = base64.b64encode(Audio(audio, sample_rate).wav(SAMPLE_RATE)).decode()
+        parts: list[dict[str, Any]] = [{"inlineData": {"data": wav, "mimeType": "audio/wav"}}]
+        config = {}
         # Transcription models return nothing if given an instruction. Other models chat unless they are given one.
         if "transcribe" in self._model:
-            hints = list(vocabulary[:MAX_HINTS]) or None
-            config.audio_transcription_config = types.AudioTranscriptionConfig(
-                language_codes=[language], custom_vocabulary=hints
-            )
+            hints = {"customVocabulary": vocabulary[:MAX_HINTS]} if vocabulary else {}
+            config["audioTranscriptionConfig"] = {"languageCodes": [language], **hints}
         else:
-            parts.append(types.Part(text=_TRANSCRIBE.format(language)))
-        content = types.Content(role="user", parts=parts)
-        answer = await self._models.generate_content(model=self._model, contents=content, config=config)
-        texts = (
-            part.audio_transcription.text if part.audio_transcription else part.text
-            for part in answer.parts or []
-            if not part.thought
-        )
+            parts.append({"text": _TRANSCRIBE.format(language)})
+        body = {"contents": [{"role": "user", "parts": parts}], "generationConfig": config}
+        async with self._gemini.post(self._model, "generateContent", body) as answer:
+            reply = Reply.read(await answer.read())
+        texts = ((part.audio_transcription or part).text for part in reply.parts if not part.thought)
         return " ".join(filter(None, texts)).strip()
 
 
@@ -106,25 +140,29 @@ class GeminiVoices(Synthesizer):
     """Replaces Pipecat's service, which loses an error's status and treats truncated speech as complete."""
 
     def __init__(self, gemini: Gemini, model: str | None) -> None:
-        self._models = gemini.client.aio.models
+        self._gemini = gemini
         self._model = model or _TTS_MODEL
 
     def identity(self, language: str, voice: str | None) -> str:
         return f"{self._model} {language} {voice or DEFAULT_VOICE}"
 
     async def synthesize(self, text: str, language: str, voice: str | None) -> AsyncGenerator[Audio, None]:
-        named = types.VoiceConfig(prebuilt_voice_config=types.PrebuiltVoiceConfig(voice_name=voice or DEFAULT_VOICE))
-        speech = types.SpeechConfig(language_code=language, voice_config=named)
-        config = types.GenerateContentConfig(response_modalities=["AUDIO"], speech_config=speech)
-        # Only a streamed response is raw PCM. Any other is a WAV file.
-        chunks = await self._models.generate_content_stream(model=self._model, contents=text, config=config)
+        named = {"prebuiltVoiceConfig": {"voiceName": voice or DEFAULT_VOICE}}
+        config = {"responseModalities": ["AUDIO"], "speechConfig": {"languageCode": language, "voiceConfig": named}}
+        body = {"contents": [{"role": "user", "parts": [{"text": text}]}], "generationConfig": config}
         pcm = b""
-        async with aclosing(_parts(chunks)) as parts:
-            async for part in parts:
-                pcm += (part.inline_data and part.inline_data.data) or b""
+        # Only a streamed response is raw PCM. Any other is a WAV file.
+        async with (
+            self._gemini.post(self._model, "streamGenerateContent?alt=sse", body) as answer,
+            aclosing(events(answer.iter_any())) as stream,
+        ):
+            async for event in stream:
+                reply = Reply.read(event)
+                pcm += b"".join(part.inline_data.data for part in reply.parts)
                 if whole := len(pcm) // 2 * 2:
                     yield Audio(pcm[:whole], VOICE_RATE)
                     pcm = pcm[whole:]
+                reply.check_whole()
 
 
 class GeminiText:
@@ -165,13 +203,10 @@ def _least_thinking(model: str) -> types.ThinkingConfig | None:
 
 
 async def _parts(chunks: Any) -> AsyncGenerator[types.Part, None]:
-    """Yields the response's parts. Raises if it was blocked or cut short, which the HTTP status does not show."""
     async with aclosing(chunks):
         async for chunk in chunks:
             for part in chunk.parts or []:
                 yield part
-            if chunk.prompt_feedback and chunk.prompt_feedback.block_reason:
-                raise ProviderError(f"the request was blocked: {chunk.prompt_feedback.block_reason.value}")
-            for candidate in chunk.candidates or []:
-                if candidate.finish_reason not in (None, types.FinishReason.STOP):
-                    raise ProviderError(f"the answer was cut short: {candidate.finish_reason.value}")
+            blocked = chunk.prompt_feedback and chunk.prompt_feedback.block_reason
+            finished = chunk.candidates[0].finish_reason if chunk.candidates else None
+            check_whole(blocked.value if blocked else None, finished.value if finished else None)

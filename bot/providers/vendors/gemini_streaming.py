@@ -1,8 +1,13 @@
 """Gemini's streaming speech recognition."""
 
+import base64
+import json
+from contextlib import suppress
+
 import httpx
 from google.genai import types
 from pipecat.services.google.gemini_live.stt import GeminiSTTService
+from websockets import ConnectionClosed
 
 from bot.providers.stt.recognizer import MAX_HINTS
 from bot.providers.stt.streaming import StreamingRecognizer
@@ -10,6 +15,15 @@ from bot.providers.vendors.gemini import SOCKET_OPTIONS
 from bot.settings import Choice
 
 _MODEL = "gemini-3.5-transcribe-live"
+
+
+class _Gemini(GeminiSTTService):
+    async def _send_audio(self, audio: bytes) -> None:
+        """Sends what the SDK would, for a fraction of its CPU. The task that receives reports a closed socket."""
+        if self._session:
+            blob = {"data": base64.b64encode(audio).decode(), "mimeType": f"audio/pcm;rate={self.sample_rate}"}
+            with suppress(ConnectionClosed):
+                await self._session._ws.send(json.dumps({"realtimeInput": {"audio": blob}}))
 
 
 def recognizer(choice: Choice, api_key: str) -> StreamingRecognizer:
@@ -27,6 +41,6 @@ def recognizer(choice: Choice, api_key: str) -> StreamingRecognizer:
         )
         hints = list(vocabulary[:MAX_HINTS])
         settings = GeminiSTTService.Settings(model=choice.model or _MODEL, language=language, adaptation_phrases=hints)
-        return GeminiSTTService(api_key=api_key, http_options=options, settings=settings)
+        return _Gemini(api_key=api_key, http_options=options, settings=settings, audio_passthrough=False)
 
     return StreamingRecognizer(make)

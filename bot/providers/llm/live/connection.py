@@ -1,4 +1,4 @@
-"""One connection to Gemini Live. All use of the private API of Pipecat's service is in this module.
+"""One connection to Gemini Live. It uses the private API of Pipecat's service and of Google's SDK.
 
 Pipecat is used only to build the setup message that each model version needs. It gets no frames and sees no replies,
 because its unmodified service says everything three times, hides a failed connection, and resumes sessions from a
@@ -7,16 +7,19 @@ handle that may predate the caller's last words.
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from google.genai import types
+from google.genai.errors import APIError
 from pipecat.adapters.llm.schemas.function_schema import FunctionSchema
 from pipecat.adapters.llm.schemas.tools_schema import ToolsSchema
 from pipecat.services.google.gemini_live.llm import GeminiLiveLLMService
+from websockets import CloseCode, ConnectionClosed
 
 from bot.providers.llm.history import Said
 from bot.providers.vendors.gemini import Gemini
+from bot.providers.vendors.gemini_messages import FunctionCall, LiveMessage
 from flows.session.data import Record
 
 DEFAULT_MODEL = "gemini-3.8-live"
@@ -35,25 +38,27 @@ class Output:
     audio: bytes = b""
     transcript: str = ""
     written: str = ""
-    calls: list[types.FunctionCall] = field(default_factory=list)
+    calls: tuple[FunctionCall, ...] = ()
     generated: bool = False
     """The reply is complete. `turn_over` follows seconds later, when the server assumes that it has been played."""
     turn_over: bool = False
     interrupted: bool = False
 
     @classmethod
-    def of(cls, message: types.LiveServerMessage) -> "Output":
-        content = message.server_content or types.LiveServerContent()
-        parts = (content.model_turn and content.model_turn.parts) or []
+    def of(cls, message: LiveMessage) -> "Output":
+        content = message.server_content
         return cls(
-            b"".join(part.inline_data.data or b"" for part in parts if part.inline_data),
-            (content.output_transcription and content.output_transcription.text) or "",
-            "".join(part.text or "" for part in parts if not part.thought),
-            (message.tool_call and message.tool_call.function_calls) or [],
-            bool(content.generation_complete),
-            bool(content.turn_complete),
-            bool(content.interrupted),
+            b"".join(part.inline_data.data for part in content.model_turn.parts),
+            content.output_transcription.text,
+            "".join(part.text for part in content.model_turn.parts if not part.thought),
+            message.tool_call.function_calls,
+            content.generation_complete,
+            content.turn_complete,
+            content.interrupted,
         )
+
+
+_NOTHING = Output()
 
 
 class LiveConnection(GeminiLiveLLMService):
@@ -86,7 +91,7 @@ class LiveConnection(GeminiLiveLLMService):
         ]
         await self._session.send_client_content(turns=contents, turn_complete=True)
 
-    async def send_results(self, results: Sequence[tuple[types.FunctionCall, Record]]) -> None:
+    async def send_results(self, results: Sequence[tuple[FunctionCall, Record]]) -> None:
         assert self._session
         responses = [
             types.FunctionResponse(id=call.id, name=call.name, response={"output": result}) for call, result in results
@@ -130,11 +135,18 @@ class LiveConnection(GeminiLiveLLMService):
         config.session_resumption = config.input_audio_transcription = None
         async with self._client.aio.live.connect(model=self._access.model, config=config) as self._session:
             self._settled.set()
-            while True:
-                async for message in self._session.receive():
-                    self.spent = self.spent or bool(message.go_away or message.tool_call_cancellation)
-                    if (output := Output.of(message)) != Output():
-                        self._outputs.put_nowait(output)
+            try:
+                while True:
+                    self._take(LiveMessage.read(await self._session._ws.recv(decode=False) or b"{}"))
+            except ConnectionClosed as closed:
+                code, why = (closed.rcvd.code, closed.rcvd.reason) if closed.rcvd else (CloseCode.ABNORMAL_CLOSURE, "")
+                raise APIError(int(code), why) from None
+
+    def _take(self, message: LiveMessage) -> None:
+        if message.go_away is not None or message.tool_call_cancellation is not None:
+            self.spent = True
+        if (output := Output.of(message)) != _NOTHING:
+            self._outputs.put_nowait(output)
 
     def create_client(self) -> None:
         self._client = self._access.gemini.client

@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
-from google.genai import types
-
 from bot.providers.llm import history
 from bot.providers.llm.history import Said
 from bot.providers.llm.live.connection import LiveConnection, Output
 from bot.providers.llm.live.speech import SpokenReply
+from bot.providers.vendors.gemini_messages import FunctionCall
 from flows.events import ModelDone, ToolAsked
 from flows.recognition.phrases import bare
 from flows.session.data import Record
@@ -29,7 +28,7 @@ class LiveSession:
         self._replies: dict[int, str] = {}
         """What Live said in each of its turns since the caller last spoke."""
         self._own_turns: set[int] = set()
-        self._open_calls: list[types.FunctionCall] = []
+        self._open_calls: list[FunctionCall] = []
         self._generating = False
         self._turn_open = False
         """True while a finished reply's `turn_over` has yet to arrive."""
@@ -85,7 +84,7 @@ class LiveSession:
         for sentence in speech.add("" if speech.text else written) + speech.finish():
             yield sentence
         for call in self._open_calls:
-            yield ToolAsked(turn, call.name or "", call.args or {}, call.id or "")
+            yield ToolAsked(turn, call.name, call.args or {}, call.id or "")
         yield ModelDone(turn)
 
         # A late transcript is spoken only by the TTS. With Live's own audio, the caller has heard these words.
@@ -125,7 +124,7 @@ class LiveSession:
         except Exception:  # The reply is already complete, and a closed connection has marked itself as spent.
             return None
         self._turn_open = self._turn_open and not output.turn_over
-        self._open_calls += output.calls if self._generating else []
+        self._open_calls += output.calls if self._generating else ()
         return output
 
     async def _tell(self, entries: Sequence[Entry]) -> None:

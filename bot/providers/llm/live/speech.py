@@ -35,6 +35,8 @@ class SpokenReply:
         self._native = native
         self._audio_bytes = 0
         self._unsaid = ""
+        self._complete: list[str] = []
+        """The whole sentences at the start of `_unsaid`."""
         self._audio = bytearray()
         """The audio that has not yet been assigned to a sentence."""
         self._sentences: list[str] = []
@@ -55,12 +57,12 @@ class SpokenReply:
         self._unsaid += text
         self._audio_bytes += len(audio)
         self._audio += audio
+        if text:
+            # The last sentence is held back, because it takes any audio that turns out to have no transcript.
+            self._complete = sentences.split(self._unsaid.rstrip())[0]
         whole = []
-        # The last sentence is held back, because it takes any audio that turns out to have no transcript.
-        for sentence in sentences.split(self._unsaid.rstrip())[0] if text or self._native else ():
-            if self._native and not self._cut_at_sure_pause(sentence):
-                break
-            whole.append(self._give(sentence, own_voice=self._native))
+        while self._complete and (not self._native or self._cut_at_sure_pause(self._complete[0])):
+            whole.append(self._give(self._complete.pop(0), own_voice=self._native))
         return whole
 
     def finish(self) -> list[Sentence]:
@@ -68,7 +70,7 @@ class SpokenReply:
         left = [*finished, rest] if rest.strip() else finished
         self._whole, first = True, len(self._sentences)
         self._sentences += left
-        self._unsaid = ""
+        self._unsaid, self._complete = "", []
         return [
             self._sentence(index, own_voice=self._native or self._has_hole) for index in range(first, first + len(left))
         ]
