@@ -22,6 +22,7 @@ from pipecat.services.ai_service import AIService
 from pipecat.workers.runner import WorkerRunner
 
 from bot.errors import ProviderError
+from bot.providers.services.loop import ServiceLoop
 
 S = TypeVar("S", bound=AIService)
 _MAX_FRAMES = 10_000
@@ -102,7 +103,7 @@ class RunningService(Generic[S]):
         self._make, self._sample_rate = make, sample_rate
         self._home = asyncio.get_running_loop()
         self._answers: asyncio.Queue[Frame | Exception | None] = asyncio.Queue()
-        self._loop = asyncio.new_event_loop()
+        self._loop = ServiceLoop()
         self._work: asyncio.Queue[Callable[[S], Awaitable[object]]] = asyncio.Queue()
         self._closing = asyncio.Event()
         self._frames = self._audio_bytes = 0

@@ -28,6 +28,7 @@ class ServiceVoices(Synthesizer):
         def make_watched(language: str, voice: str | None) -> TTSService:
             service = make(language, voice)
             service.run_tts = paced(service.run_tts)  # type: ignore[method-assign]
+            service.add_word_timestamps = _ignore_word_times  # type: ignore[method-assign]
             return service
 
         self._identity = identity
@@ -58,6 +59,10 @@ class ServiceVoices(Synthesizer):
             dropped = speaking and isinstance(running.service, WebsocketService)
             if dropped or (running.stalled and secs < _LEAST_SHARE * expected_secs(text)):
                 raise ProviderError("the speech was cut short")
+
+
+async def _ignore_word_times(*_: object, **__: object) -> None:
+    """Nothing here reads them, and matching them to the text is most of Pipecat's work for a sentence."""
 
 
 async def _keep_open(service: TTSService) -> None:

@@ -1,9 +1,13 @@
 """Deepgram's streaming speech recognition."""
 
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
+import httpx
+from deepgram import AsyncDeepgramClient
 from pipecat.frames.frames import TranscriptionFrame
+from pipecat.services.deepgram import stt as service_module
 from pipecat.services.deepgram.stt import DeepgramSTTService
 
 from bot.providers.stt.streaming import StreamingRecognizer
@@ -24,12 +28,16 @@ class _Deepgram(DeepgramSTTService):
 
 def recognizer(choice: Choice, api_key: str) -> StreamingRecognizer:
     model = choice.model or _MODEL
+    # The service takes no HTTP client and uses none, but its SDK would make one for each call, at 30 ms each.
+    service_module.AsyncDeepgramClient = partial(AsyncDeepgramClient, httpx_client=httpx.AsyncClient())  # type: ignore[attr-defined,assignment]
 
     def make(language: str, vocabulary: tuple[str, ...]) -> DeepgramSTTService:
         hints = _within_limit(vocabulary) if model.startswith("nova-3") else []
         settings = DeepgramSTTService.Settings(model=model, language=language, keyterm=hints or None, endpointing=False)
         # Without the opt-out, Deepgram keeps the audio and trains on it.
-        return _Deepgram(api_key=api_key, base_url=choice.url or "", mip_opt_out=True, settings=settings)
+        return _Deepgram(
+            api_key=api_key, base_url=choice.url or "", mip_opt_out=True, settings=settings, audio_passthrough=False
+        )
 
     return StreamingRecognizer(make, marks_only_the_end=True)
 

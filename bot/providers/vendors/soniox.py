@@ -38,6 +38,6 @@ def recognizer(choice: Choice, api_key: str) -> StreamingRecognizer:
             language_hints=[Language(language_of(language).code)],
             context=SonioxContextObject(terms=list(vocabulary[:MAX_HINTS])) if vocabulary else None,
         )
-        return _Soniox(api_key=api_key, url=url, settings=settings)
+        return _Soniox(api_key=api_key, url=url, settings=settings, audio_passthrough=False)
 
     return StreamingRecognizer(make, marks_only_the_end=True, quiet_secs=0.25)

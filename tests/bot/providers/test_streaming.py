@@ -1,9 +1,11 @@
 """Streaming providers by name: Pipecat's own services, against stand-ins."""
 
 import asyncio
+import ssl
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
+import certifi
 import pytest
 
 from bot.errors import SetupError
@@ -63,6 +65,31 @@ async def test_a_whole_booking(streaming, stt, tts):
     assert stream.closed
     if stt == "deepgram":
         assert recognizer.asked("stt")[0]["mip_opt_out"] == "true"
+
+
+@pytest.mark.parametrize("stt", RECOGNIZERS)
+async def test_a_new_call_does_not_read_the_trusted_certificates_again(streaming, monkeypatch, stt):
+    server, standin = await streaming(reception(), echoing("hello"), stt=stt)
+    read = []
+    for calls in (1, 2):
+        async with server.call() as call:
+            await call.hears(OPENING)
+            await call.say("hello")
+            await call.hears("hello.")
+        assert len(standin.streams) == calls
+        for name in ("load_verify_locations", "set_default_verify_paths"):
+            monkeypatch.setattr(ssl.SSLContext, name, lambda *_, name=name, **__: read.append(name))
+    assert not read
+
+
+async def test_a_server_whose_certificate_is_not_trusted_is_sent_nothing(streaming, monkeypatch):
+    server, standin = await streaming(reception(), echoing("hello"), stt="soniox")
+    monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
+    async with server.call() as call:
+        await call.hears(OPENING)
+        await call.say("hello")
+        await call.until(lambda: len(call.heard) > 1)
+    assert not standin.requests and "hello." not in call.heard
 
 
 @pytest.mark.parametrize("stt", RECOGNIZERS)
