@@ -18,6 +18,7 @@ from processors.played import BINS, LAGS, STEP_SECS, PlayedAudio, Spectra, analy
 _BANDS = 16
 _UNLIKE = np.zeros(LAGS, np.float32)
 _MIN_RMS = 10
+_FIRST_NOISE_RMS = 30.0  # The estimate falls at once, and rises slowly.
 _ABOVE_NOISE = 1.6
 # An echo is weaker than its source, so anything this near to our own loudest sound is the caller.
 _MAX_GAIN = 0.5
@@ -53,7 +54,7 @@ class EchoSuppressor:
         self._step_bytes = 2 * round(sample_rate * STEP_SECS)
         self._waiting, self._previous = b"", bytes(self._step_bytes)
         self._heard_until = -math.inf
-        self._noise_rms, self._steps = 0.0, 0
+        self._noise_rms, self._steps = _FIRST_NOISE_RMS, 0
         self._evidence = np.zeros(LAGS, np.float32)
         """How long and how closely the caller's audio has followed ours, at each delay."""
         self._loss = np.zeros(LAGS, np.float32)

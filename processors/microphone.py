@@ -18,13 +18,12 @@ from processors.base import CallProcessor, Inbox
 from processors.echo import EchoSuppressor
 from processors.frames import RecordingFrame
 from processors.levels import Levels
-from processors.recording import Draft, Recording, Utterance
+from processors.recording import BATCH_SECS, Draft, Recording, Utterance
 from processors.tape import Tape
 from processors.turn_end import GOES_ON_SECS, UNFINISHED, USUAL, TurnEnd, turn_end
 from processors.turns import STILL_VOICED, TurnDetector
 
 _OPENNESS: tuple[Microphone, ...] = ("closed", "urgent_only", "open")
-_BATCH_SECS = 0.09  # Audio is batched, because each message to a streaming STT has a high fixed cost.
 
 
 class VoiceStream(Protocol):
@@ -140,7 +139,7 @@ class MicrophoneGate(CallProcessor):
             await self.push_frame(RecordingFrame(current.recording))
         recording = current.recording
         audio = turns.audio_after(len(recording.audio))
-        if at_boundary or len(audio) >= 2 * rate * _BATCH_SECS or (audio and recording.paused):
+        if at_boundary or len(audio) >= 2 * rate * BATCH_SECS or (audio and recording.paused):
             # A pause starts transcription early. That is worth it only with an open microphone, when a reply is
             # awaited.
             recording.add(audio, turns.voiced_secs, paused=turns.paused and self._allowed == "open")

@@ -8,6 +8,9 @@ from typing import Self
 
 from flows.meanings import Expected
 
+BATCH_SECS = 0.15
+"""Audio is added this much at a time, as each message to a streaming STT has a high fixed cost. A pause adds it all."""
+
 
 @dataclass(frozen=True)
 class Utterance:

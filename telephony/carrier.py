@@ -12,6 +12,8 @@ from flows.session.data import DialInfo
 from telephony.leg import Switchboard
 
 RING_SECS = 40
+DIRECT_DELIVERY = "callwarden.direct_delivery"
+"""An ASGI extension. Its `to` takes a function, which gets each text message first and returns True to keep it."""
 
 
 @dataclass(frozen=True)

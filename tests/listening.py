@@ -36,5 +36,5 @@ async def utterances(pcm, levels=None):
     while len(stream.backlog) >= stream.window_bytes:
         await _silero()._run_batch([stream], RATE)
     stream.close()
-    await asyncio.sleep(2 * silero._GATHER_SECS)
+    await asyncio.sleep(2 * silero._BATCH_EVERY_SECS)
     return found

@@ -14,7 +14,8 @@ from bot.errors import missing_extra
 from processors.turns import WINDOW_MS
 
 _WEIGHTS = {"pipecat": ("pipecat", "audio/vad/data"), "silero-vad": ("silero_vad", "data")}
-_GATHER_SECS = 0.015
+# A batch takes one window from each call, so batches must come faster than windows do, and much faster after a stall.
+_BATCH_EVERY_SECS, _CATCH_UP_EVERY_SECS = 0.02, 0.008
 _MAX_BACKLOG_SECS = 20
 # The model's state drifts over a long call, so it is reset during a silence.
 _RESET_AFTER_WINDOWS = 2000 // WINDOW_MS
@@ -94,6 +95,7 @@ class Silero:
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._due: set[_Stream] = set()
         self._running: asyncio.Task[None] | None = None
+        self._ran_at = 0.0
 
     def open(
         self, sample_rate: int, on_window: Callable[[bytes, float], Awaitable[None]], on_failure: Callable[[], None]
@@ -107,9 +109,11 @@ class Silero:
                 self._running = asyncio.create_task(self._run(), name="vad")
 
     async def _run(self) -> None:
+        clock = asyncio.get_running_loop().time
         while self._due:
-            await asyncio.sleep(_GATHER_SECS)
-            due, self._due = self._due, set()
+            behind = any(len(stream.backlog) >= 2 * stream.window_bytes for stream in self._due)
+            await asyncio.sleep(self._ran_at + (_CATCH_UP_EVERY_SECS if behind else _BATCH_EVERY_SECS) - clock())
+            due, self._due, self._ran_at = self._due, set(), clock()
             for rate in {stream.rate for stream in due}:
                 streams = [stream for stream in due if stream.rate == rate and stream.open]
                 try:

@@ -28,6 +28,7 @@ from bot.server.app import create_app
 from bot.server.assist.assistant import Assistant
 from bot.server.carriers import carrier_module, configured
 from bot.server.screen_pop import ScreenPop
+from bot.server.sockets import SocketProtocol
 from bot.settings import Settings
 from bot.storage.access_log import AccessLog
 from bot.storage.database import DatabaseUnavailable
@@ -120,6 +121,7 @@ async def run_server(
             create_app(runtime, access, log, carriers, assistant, screen_pop, room_calls),
             log_config=None,
             access_log=False,
+            ws=SocketProtocol,
             ws_max_size=_MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=_CLOSE_SECS,

@@ -52,16 +52,17 @@ class _Input(FrameProcessor):
         await super().cleanup()
 
     async def _read(self) -> None:
-        self._leg.report(await self._leg.socket.read(self._take, _IDLE_SECS))
+        self._leg.report(await self._leg.socket.read(self._hear, _IDLE_SECS, self._take))
+
+    def _hear(self, media: messages.Audio) -> None:
+        audio = self._audio + media.payload
+        whole = len(audio) - len(audio) % _WINDOW_BYTES
+        self._audio = audio[whole:]
+        if whole:
+            self._leg.hear(audioop.ulaw2lin(audio[:whole], 2))
 
     async def _take(self, message: messages.Message) -> None:
         match message:
-            case messages.Media(media=media):
-                audio = self._audio + media.payload
-                whole = len(audio) - len(audio) % _WINDOW_BYTES
-                self._audio = audio[whole:]
-                if whole:
-                    self._leg.hear(audioop.ulaw2lin(audio[:whole], 2))
             case messages.Dtmf(dtmf=dtmf) if dtmf.digit in tuple(KEYS):
                 await self.push_frame(InputDTMFFrame(KeypadEntry(dtmf.digit)))
             case messages.Mark(mark=mark):
@@ -96,7 +97,7 @@ class TwilioLeg(CallLeg):
     sample_rate = SAMPLE_RATE
     transfer_modes = ("cold", "warm")
     leaves_to_transfer = True
-    chunks_at_once = 5
+    chunks_at_once = 10
 
     def __init__(self, socket: MediaSocket) -> None:
         self.socket = socket

@@ -3,12 +3,14 @@
 import asyncio
 import json
 import math
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 
 from fastapi import WebSocket, WebSocketDisconnect, status
 
 from flows.events import CallerHungUp, LineLost
+from telephony.carrier import DIRECT_DELIVERY
 from telephony.twilio import messages
 
 _START_SECS = 5
@@ -16,6 +18,7 @@ _SEND_SECS = 5
 _CLOSE_SECS = 1
 _MAX_MESSAGE_CHARS = 64 * 1024
 _MAX_KEYS = 1_000
+_EVENT_NAME_BYTES = 20
 # A track sends 50 messages a second, each of about 400 characters. A longer message counts as several.
 _MESSAGE_CHARS = 512
 _MESSAGES_PER_SEC = 300
@@ -32,7 +35,7 @@ class MediaSocket:
         self._now = asyncio.get_running_loop().time
         self._stream_sid = self._refusal = ""
         self._keys = 0
-        self._paid_until = 0.0
+        self._paid_until = self._heard_at = 0.0
 
     async def start(self) -> messages.StartDetails | None:
         """Accepts the socket and waits for the `start` message. Returns None if no valid one arrives in time."""
@@ -46,18 +49,20 @@ class MediaSocket:
         return None
 
     async def read(
-        self, take: Callable[[messages.Message], Awaitable[None]], idle_secs: float
+        self,
+        hear: Callable[[messages.Audio], None],
+        idle_secs: float,
+        take: Callable[[messages.Message], Awaitable[None]] | None = None,
     ) -> CallerHungUp | LineLost:
-        """Passes each message to `take`, and returns an event that says how the stream ended."""
+        """Passes audio to `hear` and other messages to `take`. Returns an event that says how the stream ended."""
+        self._heard_at = self._now()
         try:
-            async with asyncio.timeout(idle_secs) as idle:
-                renew_at = 0.0
-                while not isinstance(message := await self._receive(), messages.Stop):
-                    # Rescheduling the timer for every message would cost more than reading the message.
-                    if (now := self._now()) > renew_at:
-                        idle.reschedule(now + idle_secs)
-                        renew_at = now + idle_secs / 20
-                    await take(message)
+            with self._direct_delivery(hear):
+                while not isinstance(message := await self._next(idle_secs), messages.Stop):
+                    if isinstance(message, messages.Media):
+                        hear(message.media)
+                    elif take:
+                        await take(message)
             return CallerHungUp()
         except WebSocketDisconnect as closed:
             # Twilio sends `stop` for a hang-up. When the connection just drops, the caller is still there.
@@ -83,11 +88,42 @@ class MediaSocket:
                 code = status.WS_1008_POLICY_VIOLATION if reason else status.WS_1000_NORMAL_CLOSURE
                 await self._socket.close(code, reason)
 
+    @contextmanager
+    def _direct_delivery(self, hear: Callable[[messages.Audio], None]) -> Iterator[None]:
+        def take_audio(text: bytes) -> bool:
+            """Any other message, and any that must be refused, is left to arrive in the usual way."""
+            try:
+                message = self._parse(text) if b'"media"' in text[:_EVENT_NAME_BYTES] else None
+            except _Refused:
+                return False
+            if isinstance(message, messages.Media):
+                hear(message.media)
+            return isinstance(message, messages.Media)
+
+        deliver_to = self._socket.scope["extensions"].get(DIRECT_DELIVERY, {}).get("to", lambda take: None)
+        context = copy_context()  # It holds the call's id for the log.
+        deliver_to(lambda text: context.run(take_audio, text))
+        try:
+            yield
+        finally:
+            deliver_to(None)
+
+    async def _next(self, idle_secs: float) -> messages.Message:
+        """Raises TimeoutError once nothing has arrived for `idle_secs`, not even audio that was delivered directly."""
+        while (deadline := self._heard_at + idle_secs) > self._now():
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(deadline):
+                    return await self._receive()
+        raise TimeoutError
+
     async def _receive(self) -> messages.Message:
         received = await self._socket.receive()
         if received["type"] == "websocket.disconnect":
             raise WebSocketDisconnect(received["code"])
-        text, now = received.get("text") or "", self._now()
+        return self._parse(received.get("text") or "")
+
+    def _parse(self, text: str | bytes) -> messages.Message:
+        self._heard_at = now = self._now()
         if len(text) > _MAX_MESSAGE_CHARS:
             raise _Refused("oversized message")
         self._paid_until = max(self._paid_until, now) + math.ceil(len(text) / _MESSAGE_CHARS) / _MESSAGES_PER_SEC

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
 SAMPLE_RATE = 8000
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
+    model_config = ConfigDict(alias_generator=to_camel, val_json_bytes="base64")
 
 
 class MediaFormat(_Part):
@@ -30,7 +30,7 @@ class Start(_Part):
 
 
 class Audio(_Part):
-    payload: Base64Bytes
+    payload: bytes
     track: Literal["inbound", "outbound"]
 
 
@@ -71,7 +71,7 @@ Message = Start | Media | Dtmf | Mark | Stop | Other
 _KNOWN: TypeAdapter[Message] = TypeAdapter(Annotated[Start | Media | Dtmf | Mark | Stop, Field(discriminator="event")])
 
 
-def parse(text: str) -> Message:
+def parse(text: str | bytes) -> Message:
     """Raises ValueError for anything that Twilio would not send."""
     try:
         return _KNOWN.validate_json(text)

@@ -65,10 +65,8 @@ class Streams:
             return
         async with self._context.listen_in(dial_info(call_id, start.custom_parameters), messages.SAMPLE_RATE) as hear:
 
-            async def take(message: messages.Message) -> None:
-                if isinstance(message, messages.Media):
-                    speaker = "caller" if message.media.track == "inbound" else "staff"
-                    hear(speaker, audioop.ulaw2lin(message.media.payload, 2))
+            def take(media: messages.Audio) -> None:
+                hear("caller" if media.track == "inbound" else "staff", audioop.ulaw2lin(media.payload, 2))
 
             if isinstance(ending := await socket.read(take, _FORK_IDLE_SECS), LineLost):
                 logger.warning("Lost a Twilio fork: {}", ending.cause)  # A fork has no trail to record this in.

@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from processors.recording import Recording, Utterance
+from processors.recording import BATCH_SECS, Recording, Utterance
 from processors.turns import TurnDetector
-
-_BATCH_SECS = 0.09
 
 
 class ForkSide:
@@ -28,7 +26,7 @@ class ForkSide:
         if boundary in ("end", "cut"):
             self.finish()
         elif self._current:
-            self._record(self._current[0], at_least_secs=_BATCH_SECS)
+            self._record(self._current[0], at_least_secs=BATCH_SECS)
         if boundary == "cut":
             self._turns.go_on()
 

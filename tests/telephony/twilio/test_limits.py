@@ -1,6 +1,7 @@
 """Sockets that send too much, too little or too late, and a server with no room."""
 
 import asyncio
+import audioop
 import base64
 import json
 from contextlib import suppress
@@ -9,6 +10,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from bot.calls.switchboard import Switchboard
+from processors.microphone import MicrophoneGate
 from telephony.twilio import leg, media_socket, streams
 from tests.flow_files import flow_of, leave, menu
 from tests.servers import in_process
@@ -28,6 +30,7 @@ EXCESSES = [
     ("too many messages", [media(40_000)] * 50),
     ("too many keys", ['{"event": "dtmf", "dtmf": {"digit": "A"}}'] * 1001),
     *(("malformed message", [each]) for each in ("{", "[]", b"\xff", '{"event": "media", "media": 1}')),
+    ("malformed message", [media(160), media(160).replace("//", "!", 1)]),
 ]
 
 
@@ -100,6 +103,26 @@ async def test_sockets_that_never_start_or_go_silent_are_closed_and_keep_no_call
         assert silent.closed_with == await closed_with(fork) == (1008, "no messages")
         assert await closed_with(idle_stream) == await closed_with(idle_fork) == (1008, "no valid start message")
         await finishes(bystander)
+
+
+async def test_audio_keeps_its_order_whatever_is_sent_between_and_however_it_is_framed(tmp_path, monkeypatch):
+    def numbered(number):
+        audio = {"track": "inbound", "payload": base64.b64encode(bytes([number]) * 256).decode()}
+        event_last = {"sequenceNumber": str(number), "media": audio, "event": "media"}
+        text = json.dumps({"event": "media", "media": audio} if number % 5 else event_last)
+        return text if number % 7 else [text[:100], text[100:]]  # A list goes as fragments.
+
+    heard = []
+    monkeypatch.setattr(MicrophoneGate, "hear", lambda _, audio: heard.append(audioop.lin2ulaw(audio, 2)[0]))
+    async with in_process(tmp_path, FLOW) as server, server.call() as call:
+        call.sends_audio = False
+        await call.hears("Press one.")
+        await send_all(call.socket, [media(256)])
+        for number in range(100):
+            await send_all(call.socket, [numbered(number), *['{"event": "added-later"}'] * (number % 3 == 0)])
+            await asyncio.sleep(0.002 * (number % 4 == 0))
+        await finishes(call)
+    assert heard[-99:] in (list(range(99)), list(range(1, 100)))  # Hiss from before may leave part of a window over.
 
 
 async def test_a_full_server_refuses_sockets_and_has_twilio_read_a_long_line_whole(tmp_path):
