@@ -10,15 +10,16 @@ from dataclasses import replace
 from pipecat.frames.frames import Frame
 
 from flows.events import CallerSaid
+from flows.languages import language_of
 from flows.machine.call import Call
 from flows.recognition.meaning import overheard, turn_meaning
+from flows.recognition.short_words import is_odd_goodbye
 from processors.base import CallProcessor, Inbox
 from processors.frames import TurnFrame
 from processors.tape import Tape
 from processors.turn_end import OPEN_SECS
 
 _MAX_CHARS = 2_000
-_SHORT_WORDS = 2
 
 
 class TriggerInterceptor(CallProcessor):
@@ -43,8 +44,8 @@ class TriggerInterceptor(CallProcessor):
         lag_ms = round((asyncio.get_running_loop().time() - utterance.ended_at) * 1000)
         before = call.unanswered_words[-_MAX_CHARS:] if utterance.continues else ""
         meaning = turn_meaning(text, call.state.flow, call.state.language, call.question, before)
-        # "Five" is often heard as "Bye", and a caller who is really leaving can hang up.
-        odd_goodbye = bool(expected and expected.is_value and meaning.leaving and len(text.split()) <= _SHORT_WORDS)
+        language = language_of(call.state.language)
+        odd_goodbye = bool(expected and meaning.leaving and is_odd_goodbye(text, language, expected))
         return CallerSaid(
             text,
             lag_ms,

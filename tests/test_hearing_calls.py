@@ -79,8 +79,6 @@ async def test_whisper_leans_to_a_number_only_when_one_is_expected(hear, asteris
     texts = [(await hear(human(name), Expected("time"))).text for name in ("digits/5", "digits/8", "vm-no")]
     assert [text.lower().strip(".") for text in texts] == ["five", "eight", "no"]
     assert "five" not in (await hear(bye, Expected())).text.lower()
-    in_place_of_a_time = await hear(human("goodbye"), Expected("time"))
-    assert "bye" in in_place_of_a_time.text.lower() and in_place_of_a_time.doubtful
 
 
 @pytest.mark.parametrize("secs", [0.2, 0.5, 0.9])

@@ -16,6 +16,7 @@ from flows.languages import ENGLISH
 from flows.languages.english.numbers import in_figures
 from flows.meanings import Expected
 from flows.recognition.answers import has_finished
+from flows.recognition.short_words import is_odd_goodbye
 from tests.listening import utterances
 from tests.standins.acoustics import RATE, at_level, silence
 
@@ -29,8 +30,9 @@ async def main(options):
             continue
         draft = await whisper.recognize(found[0].audio, RATE, "en", (), Expected(options.expected))
         right = re.findall(r"\d+", in_figures(draft.text)) == [path.name[0]]
-        verdict = "asked again" if draft.doubtful else "understood" if right else "misheard"
-        ends_call = has_finished(draft.text, ENGLISH) and not draft.doubtful
+        doubtful = draft.doubtful or is_odd_goodbye(draft.text, ENGLISH, Expected(options.expected))
+        verdict = "asked again" if doubtful else "understood" if right else "misheard"
+        ends_call = has_finished(draft.text, ENGLISH) and not doubtful
         counts.update({verdict: 1, "taken for a goodbye": ends_call})
         if verdict != "understood":
             print(path.name, verdict, draft.text)

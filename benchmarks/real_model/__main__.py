@@ -27,10 +27,9 @@ from benchmarks.real_model.patient import Patient
 from flows.file.messages import closing_phrases
 from flows.recognition.phrases import mentions
 from tests.flow_files import checked, clinic, saved
-from tests.recordings import recording
+from tests.recordings import ASTERISK_SOUNDS, recording
 from tests.servers import ROOT, as_program
 
-SOUNDS = Path("/usr/share/asterisk/sounds/en_US_f_Allison")
 WAIT_SECS = 300
 FLOW = clinic(open_now=True)
 DAYS = ["Tomorrow", "I'd like to book an appointment for Thursday", "March 9th, please", "Next Friday", "This Saturday"]
@@ -123,7 +122,7 @@ def typed_call(index, folder, settings):
 def human(*names):
     clips = []
     for name in names:
-        with wave.open(str(SOUNDS / f"{name}.wav")) as sound:
+        with wave.open(str(ASTERISK_SOUNDS / f"{name}.wav")) as sound:
             clips.append(sound.readframes(sound.getnframes()))
     return b"".join(clips)
 
@@ -184,7 +183,7 @@ if __name__ == "__main__":
     parser.add_argument("--typed", type=int, default=20)
     parser.add_argument("--spoken", type=int, default=3)
     arguments = parser.parse_args()
-    if not SOUNDS.is_dir():
+    if not ASTERISK_SOUNDS.is_dir():
         sys.exit("Install Debian's asterisk-core-sounds-en-wav, which has the caller's voice.")
     with tempfile.TemporaryDirectory() as name:
         sys.exit(main(arguments, Path(name)))

@@ -16,7 +16,6 @@ from flows.languages.english.numbers import in_figures
 from flows.meanings import Expected
 from flows.recognition.answers import judge
 from flows.recognition.questions import hints_for
-from flows.recognition.reading import read
 from flows.recognition.short_words import means_something, names_a_value
 from processors.recording import Draft
 
@@ -78,8 +77,6 @@ class Decoder:
         if choices and len(text.split()) > _MAX_WORDS_A_SEC * secs:
             heard = self._decode(encoded, vocabulary, secs)  # Whisper was reciting its hints.
             text = heard.text
-        if one_word and choices and read(text, self._language).has("goodbye"):
-            return Draft(text, doubtful=True)  # "Five" can sound like "bye", and a call must not end on that.
         # A name is always unlikely, and its read-back checks it.
         return Draft(text, expected.kind != "name" and heard.log_chance < _DOUBTFUL_BELOW)
 
