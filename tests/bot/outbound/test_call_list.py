@@ -14,7 +14,7 @@ from bot.outbound.requests import NotCallable
 from bot.storage.database import Database
 from bot.tools import BUILT_IN_TOOLS
 from flows.loading import load_flow
-from tests.flow_files import reminding_clinic, saved
+from tests.flow_files import flow_of, leave, reminding_clinic, saved
 
 CLEAN = 'to,name,test\n01023456789,김민수,내시경\n0223456789,"Lee, Ann",X-ray\n'
 CALLS = [("+821023456789", "김민수", {"test": "내시경"}), ("+82223456789", "Lee, Ann", {"test": "X-ray"})]
@@ -118,3 +118,18 @@ def test_the_command_queues_a_number_or_a_whole_list_or_nothing(tmp_path):
     assert "Queued: 1." in run("dial", "010-2345-6780", "--name", "Bo").output
     with closing(Database(tmp_path / ".callwarden")) as database, database._engine.connect() as db:
         assert db.exec_driver_sql("SELECT count(*) FROM outbound").scalar() == 3
+
+
+def test_the_command_dials_for_the_flow_that_places_calls_or_else_asks_which(tmp_path):
+    def run(*words):
+        return CliRunner().invoke(app, list(words)).output
+
+    def publish(name, flow):
+        run("publish", str(saved(flow, tmp_path).rename(tmp_path / f"{name}.json")))
+
+    for name in ("east", "west"):
+        publish(name, flow_of(leave("end", "Goodbye.")))
+    assert "Give --flow as one of the flows that are served: east, west." in run("dial", "010-2345-6780")
+    assert "The flow west places no calls" in run("dial", "010-2345-6780", "--flow", "west")
+    publish("reminders", korean_clinic())
+    assert "Queued: 1." in run("dial", "010-2345-6780")

@@ -35,7 +35,12 @@ def dial(ring):
 
 
 @pytest.fixture
-async def work(database):
+def metrics():
+    return Metrics()
+
+
+@pytest.fixture
+async def work(database, metrics):
     """Runs the sender at each of so many minutes from now, and returns the first call's messages."""
     async with httpx.AsyncClient(verify=False) as client:
 
@@ -43,9 +48,7 @@ async def work(database):
             await asyncio.sleep(0.05)
             settings = Settings(twilio_auth_token=AUTH_TOKEN, public_url="http://127.0.0.1", **vendor.settings)
             for each in minutes:
-                await TextSender(settings, database, client, Metrics()).work(
-                    datetime.now(UTC) + timedelta(minutes=each)
-                )
+                await TextSender(settings, database, client, metrics).work(datetime.now(UTC) + timedelta(minutes=each))
             return [(each["status"], each["cause"]) for each in await texts.TextOutbox(database).of_call("c0")]
 
         yield at
@@ -132,6 +135,15 @@ async def test_a_message_that_was_taken_from_an_empty_account_is_sent_again(dial
     assert await work(solapi, 0, 1) == [("waiting", "Solapi 2230")]
     solapi.final_code = "4000"
     assert await work(solapi, 10, 11) == [("delivered", None)]
+
+
+async def test_a_message_that_waited_three_days_is_given_up_and_counted_once(dial, work, solapi, metrics):
+    solapi.has_balance = False
+    await dial().tell(*BOOKING, "네")
+
+    assert await work(solapi, 0, 71 * 60) == [("waiting", "Solapi 1030")]
+    assert await work(solapi, 73 * 60, 99 * 60) == [("failed", "Solapi 1030")]
+    assert metrics.registry.get_sample_value("callwarden_texts_total", {"status": "failed"}) == 1
 
 
 async def test_a_character_that_korean_carriers_refuse_does_not_cost_the_message(ring, work, solapi):
