@@ -304,6 +304,8 @@ class Dialogue:
             return Request("end_session")
         if said.answers_read_back and said.verdict.answer in ("no", "correction") and not task.remarks:
             return self._rejected(task, said)
+        if task.asking and task.asking.kind == "time" and said.has("asks_what_is_free"):
+            return True
         if not said.is_question and self._reopen(task, said):
             return True
         if intent and intent.handoff:
@@ -322,8 +324,7 @@ class Dialogue:
     def _only_mentions(self, task: Task, said: Utterance, intent: Intent) -> bool:
         """True for "the referral letter says cardiology", which may be an answer and asks for no fact."""
         is_fact = intent.tool is self.tools.get("business_facts")
-        asks = said.is_question or said.has("wants_to_know")
-        return bool(is_fact and not asks and task.asking and task.asking.kind != "name")
+        return bool(is_fact and not said.wants_to_know and task.asking and task.asking.kind != "name")
 
     def _rejected(self, task: Task, said: Utterance) -> Reaction:
         changeable = [each for each in task.parameters if task.has_value(each) and each.kind != "choice"]

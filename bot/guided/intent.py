@@ -26,7 +26,7 @@ class Intent:
 def _score(tool: Tool, said: Utterance) -> float:
     hints = said.asks_for(tool.guide.hints, f"hint.{tool.name}")
     named = _PHRASE * bool(said.asks_for(tool.guide.phrases, f"tool.{tool.name}"))
-    if named and tool.name == "business_facts" and not (said.is_question or said.has("wants_to_know")):
+    if named and tool.name == "business_facts" and not said.wants_to_know:
         wants_visit = said.has("wants_visit") or (said.tells_a_story and said.when().dates)
         named = 0 if wants_visit else named
     return named + (_HINT + hints / 100 if hints else 0)

@@ -116,8 +116,8 @@ class Task:
         if not (self._is_asking("date") or self._is_asking("time")):
             return said.when()
         when = said.when_wanted(expecting_time=self._is_asking("time"))
-        indifferent = said.has("any_day") and not (when or said.has("day_word") or said.is_question)
-        if indifferent and self._is_asking("date"):
+        indifferent = (said.has("any_day") and not said.is_question) or said.has("asks_what_is_free")
+        if indifferent and self._is_asking("date") and not (when or said.has("day_word")):
             when.leave_day_open(self.now.date())
         return when
 

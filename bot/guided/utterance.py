@@ -29,12 +29,28 @@ class Utterance:
     def when_wanted(self, *, expecting_time: bool) -> When:
         """In "I'm away on Thursday, so Friday", the first day is only the reason."""
         whole = self.when(expecting_time=expecting_time)
-        wanted = self.saying(self.language.patterns.reason.sub("", self.text, 1)).when(expecting_time=expecting_time)
+        if not (reason := self.language.patterns.reason.match(self.text)):
+            return whole
+        wanted = self.saying(self.text[reason.end() :]).when(expecting_time=expecting_time)
         clock = wanted if wanted.times or wanted.window else whole
+        if wanted.flexible:
+            return replace(self._around(reason[0], wanted), times=clock.times, window=clock.window)
         # After "I'm busy next week", a bare weekday could be in either week.
-        is_certain = wanted.dates and not wanted.flexible and not (whole.unclear and wanted.by_weekday)
+        is_certain = wanted.dates and not (whole.unclear and wanted.by_weekday)
         day = wanted if is_certain or (wanted.unclear and wanted.span) else whole
         return replace(day, times=clock.times, window=clock.window)
+
+    def _around(self, reason: str, search: When) -> When:
+        """Keeps a search away from the days of the reason, as in "I'm away next week, so any day after that"."""
+        busy = self.saying(reason).when()
+        if busy.unclear and not busy.span:
+            return When(unclear=True)
+        search.ruled_out |= busy.ruled_out
+        for first, last in [busy.span] if busy.span else zip(busy.dates, busy.dates, strict=True):
+            search.rule_out(first, last, weekly=first in busy.by_weekday and not self.has("after_that"))
+            if self.has("after_that"):
+                search.rule_out(self.now.date(), last)
+        return search
 
     def has(self, name: str) -> bool:
         """Whether it holds something from the lexicon's list of that name."""
@@ -70,6 +86,10 @@ class Utterance:
     @property
     def is_question(self) -> bool:
         return self.has("question") or "?" in read(self.text, self.language).line
+
+    @property
+    def wants_to_know(self) -> bool:
+        return self.is_question or self.has("wants_to_know")
 
     @property
     def parts(self) -> list["Utterance"]:

@@ -24,14 +24,16 @@ class Wishes:
     """Set when any day up to this one will do."""
     other_days: list[date] = field(default_factory=list)
     """What is left of "Monday or Tuesday"."""
+    search: When = field(default_factory=When)
+    """The words that left the day open, which may have ruled some days out."""
     days_tried: int = 0
 
     def day_in(self, when: When, today: date) -> date | None:
         """Returns the one day to try first. After "next Tuesday", "Wednesday" means that week's."""
         self.other_days = when.dates[1:] if when.dates or when.unclear else self.other_days
         if when.span:
-            first = max(when.span[0], today)
-            searching = when.flexible or when.window or when.times
+            self.search, first = when, when.first_allowed(max(when.span[0], today))
+            searching = first <= when.span[1] and (when.flexible or when.window or when.times)
             self.week, self.last_day, self.days_tried = first, when.span[1] if searching else None, 0
             self.day_unclear = not searching
             return first if searching else None
@@ -42,6 +44,8 @@ class Wishes:
         if self.week and day in when.by_weekday:
             in_week = self.week + timedelta(days=day.weekday() - self.week.weekday())
             day = in_week if in_week > today else day
+        if day in when.by_weekday & when.ruled_out and day + timedelta(weeks=1) not in when.ruled_out:
+            day += timedelta(weeks=1)  # In "not tomorrow, but a Wednesday", a later week is meant.
         self.week, self.last_day, self.days_tried = self.week if self.other_days else day, None, 0
         return day
 
@@ -49,7 +53,7 @@ class Wishes:
         """Returns the next day to try, if the caller left the day open."""
         if self.other_days:
             return self.other_days.pop(0)
-        following = next_free or day + timedelta(days=1)
+        following = self.search.first_allowed(next_free or day + timedelta(days=1))
         self.days_tried += 1
         if not self.last_day or following > self.last_day or self.days_tried >= _MAX_DAYS_TRIED:
             self.last_day = None

@@ -7,6 +7,8 @@ Window = tuple[time, time]
 MORNING: Window = (time(0), time(11, 59))
 AFTERNOON: Window = (time(12), time(23, 59))
 EVENING: Window = (time(17), time(23, 59))
+ANY_BUT = {MORNING: AFTERNOON, AFTERNOON: MORNING}
+"""What is left when a part of the day is refused."""
 SOME_DAY = datetime(2001, 1, 1, tzinfo=UTC)
 """Stands for today where it matters only whether a day is named, or which day of the month."""
 _LOOK_AHEAD = timedelta(days=60)
@@ -30,15 +32,28 @@ class When:
     """The dates that were named by their weekday alone, so that the week is a guess."""
     destinations: set[date] = field(default_factory=set)
     """The dates that something is to be moved to."""
+    ruled_out: set[date] = field(default_factory=set)
+    """The days that a search must skip, as in "any day but Friday"."""
 
     def __bool__(self) -> bool:
         return bool(self.dates or self.times or self.window or self.unclear)
+
+    def rule_out(self, first: date, last: date | None = None, *, weekly: bool = False) -> None:
+        """With `weekly`, the weekday of `first` is ruled out in every week that a search can reach."""
+        if weekly:
+            self.ruled_out |= {first + timedelta(weeks=weeks) for weeks in range(-1, _LOOK_AHEAD.days // 7 + 2)}
+        self.ruled_out |= {first + timedelta(days=days) for days in range(((last or first) - first).days + 1)}
+
+    def first_allowed(self, day: date) -> date:
+        while day in self.ruled_out:
+            day += timedelta(days=1)
+        return day
 
     def leave_day_open(self, today: date) -> None:
         """For "any day" and "the earliest"."""
         self.flexible = True
         if not self.unclear:
-            self.dates, self.span = [today], (today, today + _LOOK_AHEAD)
+            self.dates, self.span = [self.first_allowed(today)], (today, today + _LOOK_AHEAD)
 
 
 def week_of(day: date) -> tuple[date, date]:

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
 from flows.languages.english.forms import MONTHS, EnglishForms
-from flows.languages.english.limits import as_before_or_after
+from flows.languages.english.limits import IS_BUSY, as_before_or_after
 from flows.languages.english.numbers import in_figures
-from flows.languages.when import AFTERNOON, EVENING, MORNING, When, readings, week_of
+from flows.languages.when import AFTERNOON, ANY_BUT, EVENING, MORNING, When, readings, week_of
 
 _MONTHS = [name.lower() for name in MONTHS]
 _WEEKDAYS = [name.lower() for name in EnglishForms.weekdays]
@@ -22,22 +22,24 @@ _ALSO_WEEKDAY = rf"(?:(?:(?:this|next) )?{_WEEKDAY},? )?"
 _NOT_A_CLOCK = r"(?![:.]\d| ?[ap]m\b| o'?clock)"
 _YEAR = r"(?:,? (?P<year>(?:19|20) ?\d\d))?"
 _REFUSED = re.compile(
-    r"\b(?:not|except|instead of|rather than|other than|but|(?:can't|cannot)(?: \w+){1,2}|not (?:free|available)"
-    r"|(?:keep|leave|don't \w+)(?: my| the)?(?: 1| appointment)?) (?:on |at )?$"
+    r"\b(?:not|except(?: for)?|instead of|rather than|other than|but|not (?:free|available)"
+    r"|(?:can't|cannot)(?: \w+){1,2}"
+    r"|(?:keep|leave|don't (?!work|teach|mind)\w+)(?: my| the)?(?: 1| appointment)?) (?:on |at )?$"
 )
 # The second half is a slip of the tongue, as in "Tuesday, no, Wednesday".
 _REFUSED_AFTER = re.compile(
     r" (?:doesn't|does not|won't|isn't|is not|is no good|is bad)\b"
     rf"|[,.]* (?:no|sorry|i mean|or rather|wait)(?:,? (?:no|wait|sorry|i mean|make (?:it|that)))*,? (?:\d|@|{_WEEKDAY})"
 )
+# A day is not refused in this way, since it may be that of the appointment that the caller must move.
+_BUSY_THEN = re.compile(rf"{IS_BUSY}(?: on)?(?: [@~]+)?(?: in| during)?(?: the| all| every| most)? $")
 # A day beside one of these is only a point to count from.
 _SHIFTS = re.compile(
-    r"\b(?:weeks?|weekend|months?|year|fortnight|days|last|ago|following|yesterday)\b"
+    r"\b(?:weeks?|weekend|months?|year|fortnight|(?<!what )(?<!which )days|last|ago|following|yesterday)\b"
     r"|(?:before|after|next) @|@ after\b(?! (?:\d\d?\b(?!st|nd|rd|th)|half|quarter|lunch|work|school))|\d/\d"
     r"|~ through @"
 )
 _PARTS = {"morning": MORNING, "afternoon": AFTERNOON, "evening": EVENING, "tonight": EVENING, "night": EVENING}
-_ANY_BUT = {"morning": AFTERNOON, "afternoon": MORNING}
 
 
 def _calendar_day(match: re.Match[str], today: date) -> date:
@@ -87,7 +89,7 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date], date]]] = [
 ]
 _SOONEST = re.compile(
     r"as soon as|\basap\b|earliest|soonest|(?:1st|next) (?:available|free|opening|slot)|whenever"
-    r"|\bany (?:day|morning|afternoon|evening)(?! (?:but|except|other))"
+    r"|\bany (?:day|morning|afternoon|evening)\b(?!,? (?:but|except|other than|apart)(?! (?:on |for )?~))"
 )
 # These leave the day open only beside a stretch of days. "Anything at four?" keeps the day that was chosen.
 _ANY_TIME = re.compile(r"\b(?:any|some) ?(?:time|thing)\b")
@@ -132,11 +134,12 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
     soonest = _SOONEST.search(text) and (when.span or not (when.dates or when.unclear or expecting_time))
     if soonest or (when.span and _ANY_TIME.search(text)):
         when.leave_day_open(now.date())
-    parts = sorted(re.finditer(rf"\b({'|'.join(_PARTS)})s?\b", text), key=_refused)
-    when.window = next(((_ANY_BUT if _refused(match) else _PARTS).get(match[1]) for match in parts), None)
+    parts = sorted(re.finditer(rf"\b({'|'.join(_PARTS)})s?\b", text), key=_is_taken)
+    when.window = next((ANY_BUT.get(_PARTS[x[1]]) if _is_taken(x) else _PARTS[x[1]] for x in parts), None)
     if between := _BETWEEN.search(text):
         start, end = (_clock(*between.groups()[at : at + 3]) for at in (0, 3))
-        when.window = (start[0], end[0]) if start and end and start[0] < end[0] else when.window
+        if start and end and start[0] < end[0]:
+            when.window = (end[0], time(23, 59)) if _is_taken(between) else (start[0], end[0])
         text = text.replace(between[0], "")
     afternoon = when.window and when.window != MORNING
     # A bare number is a time only if nothing else is: "one for two pm".
@@ -172,6 +175,11 @@ def _refused(match: re.Match[str]) -> bool:
     return bool(anything_but or _REFUSED_AFTER.match(match.string, match.end()))
 
 
+def _is_taken(match: re.Match[str]) -> bool:
+    """True for a time that is refused, and for the one in "I work mornings"."""
+    return _refused(match) or bool(_BUSY_THEN.search(match.string, 0, match.start()))
+
+
 def _take_dates(text: str, today: date, when: When) -> str:
     """Returns the text with @ for each date and ~ for each refused one, so that no figure is taken for a time."""
     found: list[tuple[int, date]] = []
@@ -179,14 +187,15 @@ def _take_dates(text: str, today: date, when: When) -> str:
         for match in list(re.finditer(rf"\b(?:{pattern})\b", text)):
             refused = _refused(match)
             text = text[: match.start()] + "@~"[refused] * len(match[0]) + text[match.end() :]
-            if refused:
-                continue
             try:
                 day = resolve(match, today)
             except ValueError:
-                when.unclear = True
+                when.unclear = when.unclear or not refused
                 continue
             named = match.groupdict().get("weekday")
+            if refused:
+                when.rule_out(day, weekly=match[0].removesuffix("s") == named)
+                continue
             when.unclear = when.unclear or bool(named and _WEEKDAYS.index(named) != day.weekday())
             found.append((match.start(), day))
             when.by_weekday |= {day} if match[0].removesuffix("s") == named else set()
@@ -209,9 +218,9 @@ def _take_time(match: re.Match[str], when: When, afternoon: bool | None, *, expe
         r"(?:\d(?:st|nd|rd|th)|that|this|the|last|which|morning|afternoon|evening|@|\w+er|\w+est) $",
         match.string[: match.start()],
     )
-    turned = {"before": "after", "after": "before"}.get(lead) if _refused(match) else None
+    turned = {"before": "after", "after": "before"}.get(lead) if _is_taken(match) else None
     lead = turned or lead  # "Not before three" means after three.
-    if (_refused(match) and not turned) or not (marked or lead not in ("", "for") or (expected and not pronoun)):
+    if (_is_taken(match) and not turned) or not (marked or lead not in ("", "for") or (expected and not pronoun)):
         return
     afternoon = match["half"] == "p" if match["half"] else afternoon
     possible = readings(int(match["hour"]), int(match["minute"] or 0), afternoon)

@@ -3,6 +3,13 @@
 import re
 
 _CLOCK = r"(?:about |around )?((?:(?:half|quarter) past )?\d\d?(?:[: ]\d\d)?(?: ?[ap]m| o'clock)?)\b"
+IS_BUSY = (
+    r"\b(?:(?:i|we|he|she) (?:\w+ly |always )?(?:works?|teach|teaches)"
+    r"|(?:i'm|we're|he's|she's|am|is|are|be) (?:\w+ly |always )?"
+    r"(?:busy|away|tied up|working|teaching|on holiday|on vacation|out of town|at (?:work|school)|in class)"
+    r"|(?:have|has|got) (?:an? )?(?:work|school|class|classes|meetings?))"
+)
+"""Says for certain that the caller cannot come. Before "until", any word of `_BUSY` is enough."""
 _BUSY = re.compile(
     r"\b(?:busy|away|tied up|(?<!off )work|works|working|teach\w*|class\w*|school|meetings?|shift|asleep|out)\b"
 )

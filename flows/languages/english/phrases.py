@@ -2,6 +2,7 @@
 
 import re
 
+from flows.languages.english.limits import IS_BUSY
 from flows.languages.language import Patterns, Phrases, words
 
 _NAME_ENDS = (
@@ -107,9 +108,7 @@ PATTERNS = Patterns(
         re.I,
     ),
     reason=re.compile(
-        r"^.*\b(?:away|busy|can't|cannot|not free|teach|i work|i'm (?:at work|working)|class|meeting)\b.*? so,? "
-        r"(?!that |long as |i |i'm |we )",
-        re.I,
+        rf"^.*(?:{IS_BUSY}|\b(?:away|busy|can't|cannot|not free))\b.*? so,? (?!that |long as |i |i'm |we )", re.I
     ),
     wish=re.compile(
         r"\b(?:with |see )?(?:dr\b\.? ?[a-z]\w+|(?-i:[Dd]octor [A-Z][a-z]\w+))"

@@ -5,14 +5,16 @@ from datetime import datetime, time, timedelta
 
 from korean_datetime import Ambiguity, Grain, Kind, parse_all
 
-from flows.languages.when import AFTERNOON, EVENING, MORNING, When, readings
+from flows.languages.when import AFTERNOON, ANY_BUT, EVENING, MORNING, When, Window, readings
 
 _REFUSED = re.compile(
-    r"\s*(?:예약|거|것|건|걸)?[은는이가에도을]*\s*"
-    r"(?:말고|빼고|만 아니면|아니[고라]|안\s*[되돼]|바[빠쁘]|힘들|어려|어렵|대신"
+    r"\s*(?:예약|거|것|건|걸)?[은는이가에엔도을만]*\s*"
+    r"(?:말고|빼고|제외|피해서|아니면(?<=만 아니면)|아니[고라]|안\s*[되돼]|바[빠쁘]|힘들|어려|어렵|대신"
     r"|(?:그대로|그냥)?\s*(?:놔\s*)?[두둬]고?(?![시번]| [시번])|유지|취소하지|못(?!.*(?:취소|변경|바[꾸꿔]|옮[기겨])))"
     r"|[,.\s]*(?:아니|아 아니)[,\s]+(?=\S*(?:요일|[일시]))"
 )
+_WEEKDAY_ALONE = re.compile(r"[월화수목금토일]요일\S*")
+_AT_WORK = re.compile(r"[은는에엔]*\s*(?:일[해하]|일이 있|근무|출근|수업|회의|학교)(?!\S* ?(?:없|안 |끝|마치|전에|후))")
 _DESTINATION = re.compile(r"\s*(?:오전|오후|아침|저녁)?으?로")
 _LATER = re.compile(r"\s*(?:이후|넘어|지나|부터|까지는? ?(?:일[해하을]|근무|수업|회의|바[빠쁘]))")
 _EARLIER = re.compile(r"\s*(?:이전|전에|전으로|까지)")
@@ -36,14 +38,16 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         "같은 시간", ""
     )
     text = re.sub(r"(?<=[시분반])\s*(?:에서|부터|하고|와|랑)\s*(.{2,12}?)\s*사이", r" 이후 그리고 \1 이전", text)
-    text = re.sub(r"(?:이번|다+음) ?주[는가]? ?(?:말고|아니고)", "", text)
+    text = re.sub(r"(이번|다+음) ?주[는가]? ?(?:말고|아니고)", r"\1 주 빼고", text)  # The library would read 주말.
     when.either = bool(re.search(r"[일레늘](?:이?나|이든|\s*(?:또는|아니면))\s", text))
     if expecting_time:
         text = re.sub(r"^\s*(\d\d?)\s*(?:이?요)?[.\s]*$", r"\1시", text)
-    first_day = now.date() + timedelta(days=bool(re.search(r"오늘[은만]? ?(?:빼고|말고|만 아니면)", text)))
     for found in parse_all(text, now=now.replace(tzinfo=None)):
         after = text[found.span[1] :]
         if _REFUSED.match(after):
+            if found.kind is Kind.DATE:
+                last = (found.end - timedelta(seconds=1)).date()
+                when.rule_out(found.start.date(), last, weekly=bool(_WEEKDAY_ALONE.fullmatch(found.text)))
             continue
         if found.kind is not Kind.TIME:
             weekday = re.search("([월화수목금토일])요일", found.text)
@@ -59,7 +63,8 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         if found.kind is Kind.DATE or found.is_range:
             continue
         if not re.search(r"시|정오|\d:\d", found.text):
-            when.window = next((window for word, window in _PARTS.items() if word in found.text), None)
+            is_free = not _AT_WORK.match(after)
+            when.window = next((window for word, window in _PARTS.items() if word in found.text and is_free), None)
             continue
         hour, minute = found.start.hour, found.start.minute
         either = {Ambiguity.MERIDIEM, Ambiguity.NOON_OR_MIDNIGHT} & set(found.ambiguities)
@@ -75,8 +80,18 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
     if when.unclear:
         when.dates.clear()
     if not when.dates and (when.span or not (when.unclear or expecting_time)) and _SOONEST.search(text):
-        when.leave_day_open(first_day)
+        when.leave_day_open(now.date())
     if not when.times and not when.window:
-        named = (match for match in re.finditer("|".join(_PARTS), text) if not _REFUSED.match(text, match.end()))
-        when.window = next((_PARTS[match[0]] for match in named), None)
+        when.window = _part_of_day(text)
     return when
+
+
+def _part_of_day(text: str) -> Window | None:
+    """A part that is asked for counts before one that is refused."""
+    named = [(_is_taken(text, match.end()), _PARTS[match[0]]) for match in re.finditer("|".join(_PARTS), text)]
+    wanted, refused = ([part for is_taken, part in named if is_taken == each] for each in (False, True))
+    return wanted[0] if wanted else ANY_BUT.get(refused[0]) if len(set(refused)) == 1 else None
+
+
+def _is_taken(text: str, end: int) -> bool:
+    return bool(_REFUSED.match(text, end) or _AT_WORK.match(text, end))

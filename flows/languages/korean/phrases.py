@@ -129,7 +129,7 @@ PATTERNS = Patterns(
         # A foreigner may leave out the particle, and have a longer name.
         re.compile(
             rf"^(?:제 |저 )?이름은? (?!.*(?:이고|말고|인데|이름|[거것]|{_RELATIVE} ))"
-            r"([가-힣](?: ?[가-힣]){1,8}?) ?(?:입니다|이에요|예요)[.\s]*$"
+            r"([가-힣](?: ?[가-힣]){1,8}?)(?:,? (?:[남여][자성]|본인|환자))? ?(?:입니다|이에요|예요)[.\s]*$"
         ),
         # Dialects have many more endings, but nearly every name is a surname and two syllables.
         re.compile(rf"(?<![가-힣])({_SURNAME}[가-힣]{{2}})(?=[입이임올우라여예에유인구][가-힣]{{0,4}}(?![가-힣]))"),

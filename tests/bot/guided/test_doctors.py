@@ -228,6 +228,7 @@ async def test_a_day_that_comes_with_a_reason_or_is_left_open(dial, language, an
         ("박 순 자 례 자 쓰세요", "박순례"),
         ("어머니 성함은 이영자 희자입니다", "이영희"),
         ("이름 쩐티타인흐엉이에요", "쩐티타인흐엉"),
+        ("이름 김철수 남자예요", "김철수"),
     ],
 )
 async def test_an_elders_name_and_a_foreign_one(dial, answer, name):
@@ -272,3 +273,51 @@ async def test_words_that_only_sound_like_asking_for_english_leave_the_call_in_k
     await call.tell(words)
 
     assert call.machine.state.language == "ko-KR"
+
+
+@pytest.mark.parametrize(
+    ("language", "answer", "offer"),
+    [
+        ("en", "I work mornings, so Thursday", "Thursday, March 4, I have 1"),
+        ("en", "I don't work mornings, so Thursday", "Thursday, March 4, I have 9"),
+        ("en", "Thursday, but he's at school in the afternoon", "or 11:"),
+        ("en", "Thursday. I work from nine to three", "I have 3 PM"),
+        ("en", "I have a meeting at three, so Thursday", "Thursday, March 4, I have 9"),
+        ("en", "Any day but today", "Wednesday, March 3"),
+        ("en", "Any day except Tuesdays", "Wednesday, March 3"),
+        ("en", "The earliest, but not today", "Wednesday, March 3"),
+        ("en", "I'm away today, so whenever", "Wednesday, March 3"),
+        ("en", "I'm away next week, so any day after that", "Monday, March 15"),
+        ("en", "I'm away this week, so as soon as possible", "Monday, March 8"),
+        ("en", "What days do you have?", "Tuesday, March 2"),
+        ("ko", "오전에는 일해서 목요일이요", "목요일에는 오후 1시"),
+        ("ko", "목요일이요, 오전 말고요", "목요일에는 오후 1시"),
+        ("ko", "오전에는 수업이 없어서 목요일 오전이요", "목요일에는 오전 9시"),
+        ("ko", "화요일만 아니면 아무 때나요", "3월 3일 수요일"),
+        ("ko", "이번 주 빼고 제일 빠른 날이요", "3월 8일 월요일"),
+        ("ko", "이번 주 말고 아무 때나요", "3월 8일 월요일"),
+        ("ko", "다음 주는 출장이라서 그 이후 아무 때나요", "3월 15일 월요일"),
+        ("ko", "이번 주 말고 목요일이요", "3월 11일 목요일"),
+        ("ko", "이번 주 말고 다음 주 목요일이요", "3월 11일 목요일"),
+        ("ko", "다음 주 말고 이번 주 목요일이요", "3월 4일 목요일"),
+        ("ko", "언제 가능해요?", "3월 2일 화요일"),
+    ],
+)
+async def test_a_day_or_a_time_that_the_caller_ruled_out_is_not_offered(dial, language, answer, offer):
+    opening = {"en": "A follow-up with Dr. Kim", "ko": "김민수 선생님 재진 예약할게요"}[language]
+
+    assert offer in await dial(language).tell(opening, answer)
+
+
+@pytest.mark.parametrize(
+    ("language", "opening", "question"),
+    [
+        ("en", "A follow-up with Dr. Kim on Thursday", "What times are available?"),
+        ("ko", "김민수 선생님 재진 목요일에 예약할게요", "되는 시간이 언제예요?"),
+    ],
+)
+async def test_asking_what_is_free_gets_the_times_again_and_is_no_miss(dial, language, opening, question):
+    call = dial(language)
+    offer = await call.tell(opening)
+
+    assert offer.endswith(await call.tell(question, question))
