@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -15,6 +16,7 @@ import httpx
 from google import genai
 from google.auth.transport.requests import Request
 from google.genai import types
+from google.genai._transformers import t_model
 from google.genai.errors import APIError
 from pipecat.adapters.llm.services.gemini_adapter import GeminiLLMAdapter
 from pipecat.services.google.tts import GeminiTTSService
@@ -55,6 +57,7 @@ class Gemini:
         self._credentials, project = default_credentials() if vertex and not api_key else (None, None)
         self._trust = httpx.create_ssl_context()
         self._audio_http: aiohttp.ClientSession | None = None
+        self._proxy: dict[str, Any] = {}
         # On aiohttp, the SDK sleeps for up to ten seconds after a failed connect.
         self._http = httpx.AsyncClient(
             verify=self._trust, timeout=None, limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECS)
@@ -79,17 +82,19 @@ class Gemini:
         """Makes a request that carries audio. To save CPU, the SDK gives only its address and headers."""
         await self.authorize()
         api = self.client._api_client
-        name = model if "/" in model else f"{'publishers/google/' if api.vertexai else ''}models/{model}"
-        request = api._build_request("post", f"{name}:{method}", {})
+        request = api._build_request("post", f"{t_model(api, model)}:{method}", {})
         if self._credentials:
             self._credentials.apply(request.headers)
-        self._audio_http = self._audio_http or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=self._trust, limit=0, keepalive_timeout=_KEEP_ALIVE_SECS),
-            timeout=aiohttp.ClientTimeout(),
-            proxy=_proxy_for(request.url),
-        )
-        async with self._audio_http.post(request.url, headers=request.headers, json=body) as response:
-            await APIError.raise_for_async_response(response)
+        if not self._audio_http:
+            connector = aiohttp.TCPConnector(ssl=self._trust, limit=0, keepalive_timeout=_KEEP_ALIVE_SECS)
+            self._audio_http = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout())
+            self._proxy = _proxy_options(request.url)
+        # A redirect would take the key and the caller's voice to another host.
+        async with self._audio_http.post(
+            request.url, headers=request.headers, json=body, allow_redirects=False, **self._proxy
+        ) as response:
+            if response.status != HTTPStatus.OK:
+                APIError.raise_error(response.status, {"message": await response.text(errors="replace")}, None)
             yield response.content
 
     async def close(self) -> None:
@@ -99,11 +104,15 @@ class Gemini:
             await self._audio_http.close()
 
 
-def _proxy_for(url: str) -> str | None:
-    """Returns the proxy that the SDK would use. aiohttp's own search skips some, and runs again for each request."""
+def _proxy_options(url: str) -> dict[str, Any]:
+    """Finds the proxy as Live's socket does. aiohttp's own search skips some, and runs again for each request."""
     address, proxies = urlsplit(url), getproxies()
-    proxy = None if proxy_bypass(address.netloc) else proxies.get(address.scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    if proxy_bypass(address.netloc) or not (named := proxies.get(address.scheme) or proxies.get("all")):
+        return {}
+    proxy = httpx.Proxy(named if "://" in named else f"http://{named}")
+    # The password is kept out of the address, which aiohttp quotes in its errors.
+    basic = base64.b64encode(":".join(proxy.auth).encode()).decode() if proxy.auth else None
+    return {"proxy": str(proxy.url), "proxy_headers": {"Proxy-Authorization": f"Basic {basic}"} if basic else None}
 
 
 def live_voice(voice: str | None) -> str:

@@ -4,11 +4,12 @@ Audio comes in many small messages. The SDK converts every field of each in Pyth
 CPU, so the replies that carry audio are read with these models instead.
 """
 
+import json
 from collections.abc import AsyncGenerator, AsyncIterable
 from typing import Any, Self
 
 from google.genai.errors import APIError
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from bot.errors import ProviderError
@@ -39,14 +40,23 @@ class _Content(_Fields):
 
 class _Message(_Fields):
     error: dict[str, Any] | None = None
+    code: int | None = None
+    """Live may send an error's fields without `error` around them."""
 
     @classmethod
     def read(cls, data: bytes) -> Self:
         """Raises the SDK's error if the server sent one in place of a reply."""
-        message = cls.model_validate_json(data)
-        if message.error is not None:
-            APIError.raise_error(message.error.get("code", 0), {"error": message.error}, None)
+        try:
+            message = cls.model_validate_json(data)
+        except ValidationError:  # Google leaves an unset field out, but a gateway may send it as null.
+            message = cls.model_validate_json(json.dumps(json.loads(data, object_hook=_without_nulls)))
+        if message.error is not None or message.code:
+            APIError.raise_error(message.code or (message.error or {}).get("code", 0), json.loads(data), None)
         return message
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 class _Candidate(_Fields):

@@ -3,21 +3,33 @@
 import asyncio
 import base64
 import json
-from contextlib import aclosing, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 from google.genai import types
-from google.genai.errors import ServerError
+from google.genai.errors import APIError, ServerError
 
 from bot.errors import ProviderError
 from bot.providers.vendors.gemini import Gemini, GeminiRecognizer, GeminiVoices
 from bot.providers.vendors.gemini_messages import LiveMessage, Reply, events
 from processors.clip import Audio
+from processors.failures import status_of
 from tests.standins import tls
 from tests.standins.google_cloud import service_account
 from tests.standins.providers import KEY, pieces
 
 STT, TTS = "gemini-3.5-transcribe", "gemini-3.8-flash-lite-tts"
+
+
+@asynccontextmanager
+async def client(key, url=None):
+    gemini = await asyncio.to_thread(Gemini, key, url)
+    try:
+        yield gemini
+    finally:
+        await gemini.close()
 
 
 async def spoken(gemini, text):
@@ -54,13 +66,10 @@ async def test_speech_and_transcription_are_asked_for_as_the_sdk_asks(provider, 
             await admit(request, stage, body, key)
 
         standin.admit = note
-        gemini = await asyncio.to_thread(Gemini, None if vertex else KEY, None)
-        try:
+        async with client(None if vertex else KEY) as gemini:
             audio = await spoken(gemini, "주차")
             assert await GeminiRecognizer(gemini, STT).transcribe(audio, 24_000, "ko-KR", ("예약",)) == "주차"
             await ask_through_the_sdk(gemini, audio)
-        finally:
-            await gemini.close()
 
     def comparable(path, headers, body):
         """The resampler dithers, so two copies of the same audio are alike only in length."""
@@ -82,7 +91,11 @@ async def test_a_hospitals_proxy_is_used(provider, monkeypatch, name):
         sink.close()
 
     async def tunnel(reader, writer):
-        tunnels.append(target := (await reader.readuntil(b"\r\n\r\n")).split()[1].decode())
+        request = await reader.readuntil(b"\r\n\r\n")
+        if base64.b64encode(b"clinic:p@ss") not in request:
+            writer.write(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n")
+            return writer.close()
+        tunnels.append(target := request.split()[1].decode())
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", target.split(":")[1])
         writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
         await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))
@@ -91,12 +104,15 @@ async def test_a_hospitals_proxy_is_used(provider, monkeypatch, name):
         for each in ("no_proxy", "https_proxy", "all_proxy"):
             monkeypatch.delenv(each, raising=False)
             monkeypatch.delenv(each.upper(), raising=False)
-        monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
-        gemini = await asyncio.to_thread(Gemini, KEY, None)
-        try:
+        address = f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        monkeypatch.setenv(name, f"http://clinic:p%40ss@{address}")
+        async with client(KEY) as gemini:
             assert standin.tones.read(await spoken(gemini, "Hello"), 24_000) == "Hello"
-        finally:
-            await gemini.close()
+        monkeypatch.setenv(name, f"http://clinic:mistyped@{address}")
+        async with client(KEY) as gemini:
+            with pytest.raises(Exception, match="407") as refused:
+                await spoken(gemini, "Hello")
+    assert "mistyped" not in str(refused.value)
     assert tunnels == [standin.url.removeprefix("https://")]
 
 
@@ -113,7 +129,7 @@ async def replies(stream, size):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 async def test_a_stream_is_read_whole_however_it_is_cut(size, newline):
     def event(encode):
-        part = {"inlineData": {"data": encode(b"\xfb\xff\xfe\x01").decode()}, "addedLater": 1}
+        part = {"inlineData": {"data": encode(b"\xfb\xff\xfe\x01").decode()}, "addedLater": 1, "thought": None}
         return f"data: {json.dumps({'candidates': [{'content': {'parts': [part]}}], 'usageMetadata': {}})}"
 
     stream = f": still here\n\n{event(base64.b64encode)}\n\nevent: message\n{event(base64.urlsafe_b64encode)}\n"
@@ -127,5 +143,21 @@ async def test_an_error_in_place_of_a_reply_is_raised_with_its_status():
         await replies(f"data: {{}}\r\n\r\n{error}\n", 5)
     with pytest.raises(ServerError, match="503"):
         LiveMessage.read(error.encode())
+    with pytest.raises(ServerError, match="503"):
+        LiveMessage.read(b'{"code": 503, "message": "Overloaded"}')
     with pytest.raises(ProviderError, match="blocked: OTHER"):
         Reply.read(b'{"promptFeedback": {"blockReason": "OTHER"}}').check_whole()
+
+
+@pytest.mark.parametrize("status", [307, 403, 503])
+async def test_a_gateways_status_is_kept_and_its_redirect_is_not_followed(status):
+    asked = []
+
+    async def answer(request):
+        asked.append(request.path)
+        return web.Response(status=status, text="No", content_type="application/json", headers={"Location": "/there"})
+
+    async with RawTestServer(answer) as gateway, client(KEY, str(gateway.make_url("/"))) as gemini:
+        with pytest.raises(APIError) as refused:
+            await spoken(gemini, "Hello")
+    assert status_of(refused.value) == status and len(asked) == 1
