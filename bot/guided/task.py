@@ -185,7 +185,7 @@ class Task:
         """Takes "the second one", which "January second" is not."""
         when = said.when(expecting_time=True)
         dated = (when.dates or when.span) and not (said.has("option") or said.has("place_alone"))
-        if said.place is None or said.when().times or dated:
+        if said.place is None or said.when().times or dated or when.refuses_a_time:
             return None
         if self.asking and self.asking.kind == "time" and when.window:
             self.wishes.window = when.window

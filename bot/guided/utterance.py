@@ -1,7 +1,7 @@
 """One thing that the caller said, and the plain answers that can be read from it."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, time
 from functools import cached_property
 
 from flows.languages import Language
@@ -30,7 +30,7 @@ class Utterance:
         """In "I'm away on Thursday, so Friday", the first day is only the reason."""
         whole = self.when(expecting_time=expecting_time)
         if not (reason := self.language.patterns.reason.match(self.text)):
-            return whole
+            return self._from_there(whole)
         wanted = self.saying(self.text[reason.end() :]).when(expecting_time=expecting_time)
         clock = wanted if wanted.times or wanted.window else whole
         if wanted.flexible:
@@ -38,7 +38,17 @@ class Utterance:
         # After "I'm busy next week", a bare weekday could be in either week.
         is_certain = wanted.dates and not (whole.unclear and wanted.by_weekday)
         day = wanted if is_certain or (wanted.unclear and wanted.span) else whole
-        return replace(day, times=clock.times, window=clock.window)
+        return self._from_there(replace(day, times=clock.times, window=clock.window))
+
+    def _from_there(self, when: When) -> When:
+        """In "my carer comes at nine, so after that", the day or time is only where the caller counts from."""
+        later = self.has("only_after")
+        if not (later or self.has("only_before")):
+            return when
+        if len(when.times) != 1:
+            return When(unclear=True) if when.dates or when.span else when
+        start, end = (when.times[0][0], time(23, 59)) if later else (time(0), when.times[0][0])
+        return replace(when, times=[], window=(start, end))
 
     def _around(self, reason: str, search: When) -> When:
         """Keeps a search away from the days of the reason, as in "I'm away next week, so any day after that"."""

@@ -7,8 +7,6 @@ Window = tuple[time, time]
 MORNING: Window = (time(0), time(11, 59))
 AFTERNOON: Window = (time(12), time(23, 59))
 EVENING: Window = (time(17), time(23, 59))
-ANY_BUT = {MORNING: AFTERNOON, AFTERNOON: MORNING}
-"""What is left when a part of the day is refused."""
 SOME_DAY = datetime(2001, 1, 1, tzinfo=UTC)
 """Stands for today where it matters only whether a day is named, or which day of the month."""
 _LOOK_AHEAD = timedelta(days=60)
@@ -34,6 +32,7 @@ class When:
     """The dates that something is to be moved to."""
     ruled_out: set[date] = field(default_factory=set)
     """The days that a search must skip, as in "any day but Friday"."""
+    refuses_a_time: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.dates or self.times or self.window or self.unclear)
@@ -54,6 +53,13 @@ class When:
         self.flexible = True
         if not self.unclear:
             self.dates, self.span = [self.first_allowed(today)], (today, today + _LOOK_AHEAD)
+
+
+def part_of_day(named: list[tuple[Window, bool]]) -> Window | None:
+    """Takes each part of the day with whether it was refused. One that is asked for counts before what is left."""
+    refused = {part for part, is_refused in named if is_refused}
+    left = [part for part in (MORNING, AFTERNOON) if part not in refused]
+    return next((part for part, is_refused in named if not is_refused), left[0] if len(left) == 1 else None)
 
 
 def week_of(day: date) -> tuple[date, date]:

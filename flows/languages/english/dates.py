@@ -12,7 +12,7 @@ from datetime import date, datetime, time, timedelta
 from flows.languages.english.forms import MONTHS, EnglishForms
 from flows.languages.english.limits import IS_BUSY, as_before_or_after
 from flows.languages.english.numbers import in_figures
-from flows.languages.when import AFTERNOON, ANY_BUT, EVENING, MORNING, When, readings, week_of
+from flows.languages.when import AFTERNOON, EVENING, MORNING, When, part_of_day, readings, week_of
 
 _MONTHS = [name.lower() for name in MONTHS]
 _WEEKDAYS = [name.lower() for name in EnglishForms.weekdays]
@@ -28,9 +28,14 @@ _REFUSED = re.compile(
 )
 # The second half is a slip of the tongue, as in "Tuesday, no, Wednesday".
 _REFUSED_AFTER = re.compile(
-    r" (?:doesn't|does not|won't|isn't|is not|is no good|is bad)\b"
+    r" (?:doesn't|does not|don't work|won't|isn't|aren't)\b"
+    r"|(?:'s| is| are) (?:not|no good|bad|out|impossible|(?:a bit |much |far )?too (?:early|late|soon))\b"
     rf"|[,.]* (?:no|sorry|i mean|or rather|wait)(?:,? (?:no|wait|sorry|i mean|make (?:it|that)))*,? (?:\d|@|{_WEEKDAY})"
 )
+# What is said of a list holds for each day in it: "not today or tomorrow".
+_LISTED = rf"(?:[@~]+|today|tomorrow|(?:{'|'.join(_WEEKDAYS)}|morning|afternoon)s?)"
+_LIST_BEFORE = re.compile(rf"(?:{_LISTED}, ){{0,5}}(?:{_LISTED},? (?:and|n?or) (?:on )?){{1,5}}$")
+_LIST_AFTER = re.compile(rf"^(?:, {_LISTED}){{0,5}}(?:,? (?:and|or) {_LISTED})+")
 # A day is not refused in this way, since it may be that of the appointment that the caller must move.
 _BUSY_THEN = re.compile(rf"{IS_BUSY}(?: on)?(?: [@~]+)?(?: in| during)?(?: the| all| every| most)? $")
 # A day beside one of these is only a point to count from.
@@ -134,8 +139,8 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
     soonest = _SOONEST.search(text) and (when.span or not (when.dates or when.unclear or expecting_time))
     if soonest or (when.span and _ANY_TIME.search(text)):
         when.leave_day_open(now.date())
-    parts = sorted(re.finditer(rf"\b({'|'.join(_PARTS)})s?\b", text), key=_is_taken)
-    when.window = next((ANY_BUT.get(_PARTS[x[1]]) if _is_taken(x) else _PARTS[x[1]] for x in parts), None)
+    parts = re.finditer(rf"\b({'|'.join(_PARTS)})s?\b", text)
+    when.window = part_of_day([(_PARTS[match[1]], _is_taken(match)) for match in parts])
     if between := _BETWEEN.search(text):
         start, end = (_clock(*between.groups()[at : at + 3]) for at in (0, 3))
         if start and end and start[0] < end[0]:
@@ -170,14 +175,21 @@ def _clock(hour: str, minute: str | None, half: str | None) -> tuple[time, ...]:
 
 
 def _refused(match: re.Match[str]) -> bool:
-    before = _REFUSED.search(match.string[: match.start()].removesuffix("the ").removesuffix("in "))
+    before = _REFUSED.search(_before_its_list(match).removesuffix("the ").removesuffix("in "))
     anything_but = before and (not before[0].startswith("but") or re.search(r"\bany\w* (?:\w+ )?but", match.string))
-    return bool(anything_but or _REFUSED_AFTER.match(match.string, match.end()))
+    after = match.string[match.end() :]
+    return bool(anything_but or _REFUSED_AFTER.match(after) or _REFUSED_AFTER.match(_LIST_AFTER.sub("", after)))
+
+
+def _before_its_list(match: re.Match[str]) -> str:
+    before = _LIST_BEFORE.sub("", match.string[: match.start()])
+    # Commas alone make no list: "not Tuesday, Wednesday" is a correction.
+    return re.sub(rf"(?:{_LISTED}, ){{1,5}}$", "", before) if _LIST_AFTER.match(match.string[match.end() :]) else before
 
 
 def _is_taken(match: re.Match[str]) -> bool:
     """True for a time that is refused, and for the one in "I work mornings"."""
-    return _refused(match) or bool(_BUSY_THEN.search(match.string, 0, match.start()))
+    return _refused(match) or bool(_BUSY_THEN.search(_before_its_list(match)))
 
 
 def _take_dates(text: str, today: date, when: When) -> str:
@@ -220,7 +232,10 @@ def _take_time(match: re.Match[str], when: When, afternoon: bool | None, *, expe
     )
     turned = {"before": "after", "after": "before"}.get(lead) if _is_taken(match) else None
     lead = turned or lead  # "Not before three" means after three.
-    if (_is_taken(match) and not turned) or not (marked or lead not in ("", "for") or (expected and not pronoun)):
+    if not (marked or lead not in ("", "for") or (expected and not pronoun)):
+        return
+    if _is_taken(match) and not turned:
+        when.refuses_a_time = True
         return
     afternoon = match["half"] == "p" if match["half"] else afternoon
     possible = readings(int(match["hour"]), int(match["minute"] or 0), afternoon)

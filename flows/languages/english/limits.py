@@ -5,7 +5,7 @@ import re
 _CLOCK = r"(?:about |around )?((?:(?:half|quarter) past )?\d\d?(?:[: ]\d\d)?(?: ?[ap]m| o'clock)?)\b"
 IS_BUSY = (
     r"\b(?:(?:i|we|he|she) (?:\w+ly |always )?(?:works?|teach|teaches)"
-    r"|(?:i'm|we're|he's|she's|am|is|are|be) (?:\w+ly |always )?"
+    r"|(?:i'm|we're|he's|she's|am|is|are|(?<!to )be) (?:\w+ly |always )?"
     r"(?:busy|away|tied up|working|teaching|on holiday|on vacation|out of town|at (?:work|school)|in class)"
     r"|(?:have|has|got) (?:an? )?(?:work|school|class|classes|meetings?))"
 )

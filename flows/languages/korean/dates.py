@@ -5,18 +5,25 @@ from datetime import datetime, time, timedelta
 
 from korean_datetime import Ambiguity, Grain, Kind, parse_all
 
-from flows.languages.when import AFTERNOON, ANY_BUT, EVENING, MORNING, When, Window, readings
+from flows.languages.when import AFTERNOON, EVENING, MORNING, When, part_of_day, readings
 
 _REFUSED = re.compile(
     r"\s*(?:예약|거|것|건|걸)?[은는이가에엔도을만]*\s*"
-    r"(?:말고|빼고|제외|피해서|아니면(?<=만 아니면)|아니[고라]|안\s*[되돼]|바[빠쁘]|힘들|어려|어렵|대신"
+    r"(?:말고|빼고|제외|피해서|아니면(?<=만 아니면)|아니[고라]|바[빠쁘]|힘들|어려|어렵|곤란|대신"
+    # "안 돼요?" asks for it.
+    r"|안\s*[되돼](?!\S*(?:\?|나요|까요|는지|려나))|너무 (?:일[러찍]|이[르른]|늦)"
+    r"|(?:약속|일|일정|회의|수업|제사|출장|모임)[이가]? ?있(?!고|\S* (?:김|길))"
     r"|(?:그대로|그냥)?\s*(?:놔\s*)?[두둬]고?(?![시번]| [시번])|유지|취소하지|못(?!.*(?:취소|변경|바[꾸꿔]|옮[기겨])))"
     r"|[,.\s]*(?:아니|아 아니)[,\s]+(?=\S*(?:요일|[일시]))"
 )
+_MORE_OF_A_LIST = re.compile(
+    r"^(?:(?:하고|이?랑|과|와|이?나|도)?\s*(?:오늘|내일|모레|.요일))+|^(?:하고|이?랑|과|도)\s*오[전후]"
+)
 _WEEKDAY_ALONE = re.compile(r"[월화수목금토일]요일\S*")
-_AT_WORK = re.compile(r"[은는에엔]*\s*(?:일[해하]|일이 있|근무|출근|수업|회의|학교)(?!\S* ?(?:없|안 |끝|마치|전에|후))")
+_AT_WORK = re.compile(r"[은는에엔]*\s*(?:일[해하을]|근무|출근|수업|회의|학교)(?!\S* ?(?:없|안 |끝|마치|전에|후))")
+_DUE_SOMEWHERE = re.compile(r"\s*까지는? ?(?:출근|.* 가야)")
 _DESTINATION = re.compile(r"\s*(?:오전|오후|아침|저녁)?으?로")
-_LATER = re.compile(r"\s*(?:이후|넘어|지나|부터|까지는? ?(?:일[해하을]|근무|수업|회의|바[빠쁘]))")
+_LATER = re.compile(r"\s*(?:이후|넘어서?|지나|부터)")
 _EARLIER = re.compile(r"\s*(?:이전|전에|전으로|까지)")
 _PARTS = {"오전": MORNING, "아침": MORNING, "오후": AFTERNOON, "저녁": EVENING}
 # The library gives one day for each of these, and it is not the one meant, or not for certain.
@@ -44,7 +51,8 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         text = re.sub(r"^\s*(\d\d?)\s*(?:이?요)?[.\s]*$", r"\1시", text)
     for found in parse_all(text, now=now.replace(tzinfo=None)):
         after = text[found.span[1] :]
-        if _REFUSED.match(after):
+        if _is_refused(after):
+            when.refuses_a_time |= "시" in found.text
             if found.kind is Kind.DATE:
                 last = (found.end - timedelta(seconds=1)).date()
                 when.rule_out(found.start.date(), last, weekly=bool(_WEEKDAY_ALONE.fullmatch(found.text)))
@@ -63,18 +71,18 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         if found.kind is Kind.DATE or found.is_range:
             continue
         if not re.search(r"시|정오|\d:\d", found.text):
-            is_free = not _AT_WORK.match(after)
+            is_free = not _is_taken(after)
             when.window = next((window for word, window in _PARTS.items() if word in found.text and is_free), None)
             continue
         hour, minute = found.start.hour, found.start.minute
         either = {Ambiguity.MERIDIEM, Ambiguity.NOON_OR_MIDNIGHT} & set(found.ambiguities)
         possible = readings(hour % 12 or 12, minute, None) if either else (time(hour, minute),)
-        if _LATER.match(after):
-            when.window = (possible[0], time(23, 59))
-        elif _EARLIER.match(after):
-            when.window = (when.window[0] if when.window else time(0), possible[0])
-        else:
+        if not (limit := (later := _LATER.match(after)) or _EARLIER.match(after)):
             when.times.append(possible)
+        elif bool(later) != (_is_taken(after[limit.end() :]) and not _DUE_SOMEWHERE.match(after)):
+            when.window = (possible[0], time(23, 59))
+        else:
+            when.window = (when.window[0] if when.window else time(0), possible[0])
     when.unclear = when.unclear or bool(when.dates and _NO_CERTAIN_DAY.search(text))
     when.span = when.span if len(when.dates) == 1 and not _NO_CERTAIN_DAY.search(text) else None
     if when.unclear:
@@ -82,16 +90,15 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
     if not when.dates and (when.span or not (when.unclear or expecting_time)) and _SOONEST.search(text):
         when.leave_day_open(now.date())
     if not when.times and not when.window:
-        when.window = _part_of_day(text)
+        parts = re.finditer("|".join(_PARTS), text)
+        when.window = part_of_day([(_PARTS[match[0]], _is_taken(text[match.end() :])) for match in parts])
     return when
 
 
-def _part_of_day(text: str) -> Window | None:
-    """A part that is asked for counts before one that is refused."""
-    named = [(_is_taken(text, match.end()), _PARTS[match[0]]) for match in re.finditer("|".join(_PARTS), text)]
-    wanted, refused = ([part for is_taken, part in named if is_taken == each] for each in (False, True))
-    return wanted[0] if wanted else ANY_BUT.get(refused[0]) if len(set(refused)) == 1 else None
+def _is_refused(after: str) -> bool:
+    """`after` is the text that follows a day or a time. In "화요일하고 수요일 빼고", both are refused."""
+    return bool(_REFUSED.match(after) or _REFUSED.match(_MORE_OF_A_LIST.sub("", after)))
 
 
-def _is_taken(text: str, end: int) -> bool:
-    return bool(_REFUSED.match(text, end) or _AT_WORK.match(text, end))
+def _is_taken(after: str) -> bool:
+    return _is_refused(after) or bool(_AT_WORK.match(_MORE_OF_A_LIST.sub("", after)))

@@ -321,3 +321,38 @@ async def test_asking_what_is_free_gets_the_times_again_and_is_no_miss(dial, lan
     offer = await call.tell(opening)
 
     assert offer.endswith(await call.tell(question, question))
+
+
+@pytest.mark.parametrize(
+    ("language", "turns", "heard"),
+    [
+        ("en", ["Any day but today or tomorrow"], "Thursday, March 4"),
+        ("en", ["Any day except Tuesday, Wednesday and Thursday"], "Friday, March 5"),
+        ("en", ["Not Tuesday, Wednesday"], "Wednesday, March 3"),
+        ("en", ["Tuesday and Wednesday are no good"], "What day"),
+        ("en", ["Thursday's no good, I have dialysis"], "What day"),
+        ("en", ["I'm going away on Friday so before then"], "one exact day"),
+        ("en", ["Thursday", "Ten is too early"], "What time"),
+        ("en", ["Thursday", "Any time but nine"], "What time"),
+        ("en", ["Thursday", "My carer comes at ten, so after that"], "I have 10 AM"),
+        ("ko", ["오늘 내일 빼고 아무 때나요"], "3월 4일 목요일"),
+        ("ko", ["화요일하고 수요일 빼고 아무 날이나"], "3월 4일 목요일"),
+        ("ko", ["목요일은 약속이 있어서 안 되고 금요일도 힘들어요"], "날짜"),
+        ("ko", ["금요일은 곤란한데요"], "날짜"),
+        ("ko", ["목요일이요", "오전에 안 돼요?"], "오전 11시 45분에"),
+        ("ko", ["목요일이요", "오후는 안 되나요"], "목요일에는 오후"),
+        ("ko", ["목요일이요", "열 시는 너무 일러요"], "몇 시"),
+        ("ko", ["목요일이요", "아홉 시만 빼고 아무 때나요"], "몇 시"),
+        ("ko", ["목요일이요", "열한 시 전에는 못 가요"], "목요일에는 오전 11시"),
+        ("ko", ["목요일은 제사가 있고 금요일은 김장해요"], "날짜"),
+        ("en", ["Thursday", "I have to be at work by eleven"], "or 11 AM"),
+        ("ko", ["목요일이요", "열한 시까지 출근해야 돼요"], "오전 11시에 가능"),
+        ("ko", ["목요일이요", "두 시까지는 일해요"], "목요일에는 오후 2시"),
+        ("ko", ["목요일이요", "세 시부터는 바빠요"], "오후 3시에 가능"),
+        ("ko", ["목요일이요", "두 시에 출근이라 그 전에요"], "오후 2시에 가능"),
+    ],
+)
+async def test_a_refusal_covers_a_whole_list_and_turns_a_limit_round(dial, language, turns, heard):
+    opening = {"en": "A follow-up with Dr. Kim", "ko": "김민수 선생님 재진 예약할게요"}[language]
+
+    assert heard in await dial(language).tell(opening, *turns)
