@@ -1,13 +1,13 @@
 """One Media Streams socket, and the limits that keep it from harming other calls."""
 
 import asyncio
-import json
 import math
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 
 from fastapi import WebSocket, WebSocketDisconnect, status
+from pydantic_core import to_json
 
 from flows.events import CallerHungUp, LineLost
 from telephony.carrier import DIRECT_DELIVERY
@@ -79,7 +79,7 @@ class MediaSocket:
         message = {"event": event, "streamSid": self._stream_sid, **({event: details} if details else {})}
         with suppress(WebSocketDisconnect, RuntimeError):  # `read` also sees the close, and reports it.
             async with asyncio.timeout(_SEND_SECS):
-                await self._socket.send_text(json.dumps(message))
+                await self._socket.send_text(to_json(message).decode())
 
     async def close(self, refusal: str = "") -> None:
         reason = refusal or self._refusal
