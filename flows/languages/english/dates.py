@@ -32,6 +32,7 @@ _REFUSED_AFTER = re.compile(
     r"|(?:'s| is| are) (?:not|no good|bad|out|impossible|(?:a bit |much |far )?too (?:early|late|soon))\b"
     rf"|[,.]* (?:no|sorry|i mean|or rather|wait)(?:,? (?:no|wait|sorry|i mean|make (?:it|that)))*,? (?:\d|@|{_WEEKDAY})"
 )
+_LOOK_BACK_CHARS = 150  # Without a limit, a long turn would be read again for each day or time in it.
 # What is said of a list holds for each day in it: "not today or tomorrow".
 _LISTED = rf"(?:[@~]+|today|tomorrow|(?:{'|'.join(_WEEKDAYS)}|morning|afternoon)s?)"
 _LIST_BEFORE = re.compile(rf"(?:{_LISTED}, ){{0,5}}(?:{_LISTED},? (?:and|n?or) (?:on )?){{1,5}}$")
@@ -182,7 +183,7 @@ def _refused(match: re.Match[str]) -> bool:
 
 
 def _before_its_list(match: re.Match[str]) -> str:
-    before = _LIST_BEFORE.sub("", match.string[: match.start()])
+    before = _LIST_BEFORE.sub("", match.string[: match.start()][-_LOOK_BACK_CHARS:])
     # Commas alone make no list: "not Tuesday, Wednesday" is a correction.
     return re.sub(rf"(?:{_LISTED}, ){{1,5}}$", "", before) if _LIST_AFTER.match(match.string[match.end() :]) else before
 
