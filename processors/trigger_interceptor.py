@@ -10,10 +10,9 @@ from dataclasses import replace
 from pipecat.frames.frames import Frame
 
 from flows.events import CallerSaid
-from flows.languages import language_of
 from flows.machine.call import Call
 from flows.recognition.meaning import overheard, turn_meaning
-from flows.recognition.short_words import is_odd_goodbye
+from flows.recognition.short_words import may_be_a_misheard_value
 from processors.base import CallProcessor, Inbox
 from processors.frames import TurnFrame
 from processors.tape import Tape
@@ -44,8 +43,8 @@ class TriggerInterceptor(CallProcessor):
         lag_ms = round((asyncio.get_running_loop().time() - utterance.ended_at) * 1000)
         before = call.unanswered_words[-_MAX_CHARS:] if utterance.continues else ""
         meaning = turn_meaning(text, call.state.flow, call.state.language, call.question, before)
-        language = language_of(call.state.language)
-        odd_goodbye = bool(expected and meaning.leaving and is_odd_goodbye(text, language, expected))
+        # "Five" is often heard as "Bye", and a caller who is really leaving can hang up.
+        odd_goodbye = bool(expected and meaning.leaving and may_be_a_misheard_value(text, expected))
         return CallerSaid(
             text,
             lag_ms,

@@ -16,7 +16,7 @@ from flows.languages import ENGLISH
 from flows.languages.english.numbers import in_figures
 from flows.meanings import Expected
 from flows.recognition.answers import has_finished
-from flows.recognition.short_words import is_odd_goodbye
+from flows.recognition.short_words import may_be_a_misheard_value
 from tests.listening import utterances
 from tests.standins.acoustics import RATE, at_level, silence
 
@@ -30,9 +30,10 @@ async def main(options):
             continue
         draft = await whisper.recognize(found[0].audio, RATE, "en", (), Expected(options.expected))
         right = re.findall(r"\d+", in_figures(draft.text)) == [path.name[0]]
-        doubtful = draft.doubtful or is_odd_goodbye(draft.text, ENGLISH, Expected(options.expected))
+        leaving = has_finished(draft.text, ENGLISH)
+        doubtful = draft.doubtful or (leaving and may_be_a_misheard_value(draft.text, Expected(options.expected)))
         verdict = "asked again" if doubtful else "understood" if right else "misheard"
-        ends_call = has_finished(draft.text, ENGLISH) and not doubtful
+        ends_call = leaving and not doubtful
         counts.update({verdict: 1, "taken for a goodbye": ends_call})
         if verdict != "understood":
             print(path.name, verdict, draft.text)

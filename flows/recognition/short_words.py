@@ -6,7 +6,6 @@ from flows.languages import Language
 from flows.languages.english.numbers import in_figures
 from flows.languages.when import SOME_DAY
 from flows.meanings import Expected
-from flows.recognition.answers import has_finished
 from flows.recognition.emergencies import emergency_in
 from flows.recognition.people import asks_for_person
 from flows.recognition.reading import read
@@ -15,10 +14,8 @@ from flows.recognition.sounds import aside_in, has_words
 _SHORT_WORDS = 2
 
 
-def is_odd_goodbye(text: str, language: Language, expected: Expected) -> bool:
-    """True for "Bye" in place of a value. "Five" is often heard so, and a caller who is really leaving can hang up."""
-    is_short = expected.is_value and len(text.split()) <= _SHORT_WORDS
-    return is_short and read(text, language).has("goodbye") and has_finished(text, language)
+def may_be_a_misheard_value(text: str, expected: Expected) -> bool:
+    return expected.is_value and len(text.split()) <= _SHORT_WORDS
 
 
 def names_a_value(text: str, language: Language) -> bool:

@@ -141,11 +141,11 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
     if soonest or (when.span and _ANY_TIME.search(text)):
         when.leave_day_open(now.date())
     parts = re.finditer(rf"\b({'|'.join(_PARTS)})s?\b", text)
-    when.window = part_of_day([(_PARTS[match[1]], _is_taken(match)) for match in parts])
+    when.window = part_of_day([(_PARTS[match[1]], _cannot_come(match)) for match in parts])
     if between := _BETWEEN.search(text):
         start, end = (_clock(*between.groups()[at : at + 3]) for at in (0, 3))
         if start and end and start[0] < end[0]:
-            when.window = (end[0], time(23, 59)) if _is_taken(between) else (start[0], end[0])
+            when.window = (end[0], time(23, 59)) if _cannot_come(between) else (start[0], end[0])
         text = text.replace(between[0], "")
     afternoon = when.window and when.window != MORNING
     # A bare number is a time only if nothing else is: "one for two pm".
@@ -188,7 +188,7 @@ def _before_its_list(match: re.Match[str]) -> str:
     return re.sub(rf"(?:{_LISTED}, ){{1,5}}$", "", before) if _LIST_AFTER.match(match.string[match.end() :]) else before
 
 
-def _is_taken(match: re.Match[str]) -> bool:
+def _cannot_come(match: re.Match[str]) -> bool:
     """True for a time that is refused, and for the one in "I work mornings"."""
     return _refused(match) or bool(_BUSY_THEN.search(_before_its_list(match)))
 
@@ -231,11 +231,11 @@ def _take_time(match: re.Match[str], when: When, afternoon: bool | None, *, expe
         r"(?:\d(?:st|nd|rd|th)|that|this|the|last|which|morning|afternoon|evening|@|\w+er|\w+est) $",
         match.string[: match.start()],
     )
-    turned = {"before": "after", "after": "before"}.get(lead) if _is_taken(match) else None
+    turned = {"before": "after", "after": "before"}.get(lead) if _cannot_come(match) else None
     lead = turned or lead  # "Not before three" means after three.
     if not (marked or lead not in ("", "for") or (expected and not pronoun)):
         return
-    if _is_taken(match) and not turned:
+    if _cannot_come(match) and not turned:
         when.refuses_a_time = True
         return
     afternoon = match["half"] == "p" if match["half"] else afternoon

@@ -9,7 +9,7 @@ from flows.languages.when import AFTERNOON, EVENING, MORNING, When, part_of_day,
 
 _REFUSED = re.compile(
     r"\s*(?:예약|거|것|건|걸)?[은는이가에엔도을만]*\s*"
-    r"(?:말고|빼고|제외|피해서|아니면(?<=만 아니면)|아니[고라]|바[빠쁘]|힘들|어려|어렵|곤란|대신"
+    r"(?:말고|빼고|제외|피해서|만 아니면|아니[고라]|바[빠쁘]|힘들|어려|어렵|곤란|대신"
     # "안 돼요?" asks for it.
     r"|안\s*[되돼](?!\S*(?:\?|나요|까요|는지|려나))|너무 (?:일[러찍]|이[르른]|늦)"
     r"|(?:약속|일|일정|회의|수업|제사|출장|모임)[이가]? ?있(?!고|\S* (?:김|길))"
@@ -71,7 +71,7 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         if found.kind is Kind.DATE or found.is_range:
             continue
         if not re.search(r"시|정오|\d:\d", found.text):
-            is_free = not _is_taken(after)
+            is_free = not _cannot_come(after)
             when.window = next((window for word, window in _PARTS.items() if word in found.text and is_free), None)
             continue
         hour, minute = found.start.hour, found.start.minute
@@ -79,7 +79,7 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         possible = readings(hour % 12 or 12, minute, None) if either else (time(hour, minute),)
         if not (limit := (later := _LATER.match(after)) or _EARLIER.match(after)):
             when.times.append(possible)
-        elif bool(later) != (_is_taken(after[limit.end() :]) and not _DUE_SOMEWHERE.match(after)):
+        elif bool(later) != (_cannot_come(after[limit.end() :]) and not _DUE_SOMEWHERE.match(after)):
             when.window = (possible[0], time(23, 59))
         else:
             when.window = (when.window[0] if when.window else time(0), possible[0])
@@ -91,7 +91,7 @@ def read(text: str, now: datetime, *, expecting_time: bool = False) -> When:
         when.leave_day_open(now.date())
     if not when.times and not when.window:
         parts = re.finditer("|".join(_PARTS), text)
-        when.window = part_of_day([(_PARTS[match[0]], _is_taken(text[match.end() :])) for match in parts])
+        when.window = part_of_day([(_PARTS[match[0]], _cannot_come(text[match.end() :])) for match in parts])
     return when
 
 
@@ -100,5 +100,5 @@ def _is_refused(after: str) -> bool:
     return bool(_REFUSED.match(after) or _REFUSED.match(_MORE_OF_A_LIST.sub("", after)))
 
 
-def _is_taken(after: str) -> bool:
+def _cannot_come(after: str) -> bool:
     return _is_refused(after) or bool(_AT_WORK.match(_MORE_OF_A_LIST.sub("", after)))
